@@ -1,0 +1,1 @@
+// Bundles the browser code into modules that the Worker serves.

@@ -1,0 +1,87 @@
+import type { Context } from "hono";
+import type * as z from "zod";
+import type { Env } from "../platform/env.ts";
+import { invalid } from "../platform/problem.ts";
+import { validate } from "../platform/validate.ts";
+import { type Access, openers, requireKey } from "./access.ts";
+import { readJson } from "./body.ts";
+import { jsonReply } from "./reply.ts";
+
+export type AppContext = Context<{ Bindings: Env }>;
+
+type Schema = z.ZodType | undefined;
+type Parsed<Part extends Schema> = Part extends z.ZodType ? z.output<Part> : undefined;
+
+/** Everything a caller can know about a route. It validates requests, and it is the OpenAPI entry. */
+export interface Contract<
+  Params extends Schema = Schema,
+  Query extends Schema = Schema,
+  Body extends Schema = Schema,
+  Reply extends Schema = Schema,
+> {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  access: Access;
+  summary: string;
+  params?: Params;
+  query?: Query;
+  /** Query fields that may be repeated, and arrive as arrays. */
+  lists?: string[];
+  body?: Body;
+  /** The schema that the handler checks the body against, where `body` is only a first look. */
+  documentedBody?: z.ZodType;
+  /** The media type of a body that the handler reads for itself. */
+  consumes?: string;
+  /** The status of success. By default 200. */
+  status?: number;
+  reply?: Reply;
+  /** Media types other than JSON that a successful reply can have. */
+  produces?: string[];
+  /** The meaning of each failure status that is particular to this route. */
+  failures?: Record<number, string>;
+}
+
+export interface Route {
+  contract: Contract;
+  handle(c: AppContext): Promise<Response>;
+}
+
+function queryFields(c: AppContext, lists: string[] = []): Record<string, string | string[] | undefined> {
+  const fields = Object.entries(c.req.queries()).map(([name, values]) => {
+    if (lists.includes(name)) return [name, values];
+    if (values.length > 1) throw invalid(name, "is given more than once");
+    return [name, values[0]];
+  });
+  return Object.fromEntries(fields);
+}
+
+/** Checks the key, then the input, and only then runs `handler`. What it returns is sent as JSON, unless a Response. */
+export function route<
+  Params extends Schema = undefined,
+  Query extends Schema = undefined,
+  Body extends Schema = undefined,
+  Reply extends Schema = undefined,
+>(
+  contract: Contract<Params, Query, Body, Reply>,
+  handler: (
+    input: { params: Parsed<Params>; query: Parsed<Query>; body: Parsed<Body> },
+    c: AppContext,
+  ) => Promise<Parsed<Reply> | Response>,
+): Route {
+  const { access, params, query, body } = contract;
+  const keys = access === "public" ? undefined : openers(access, contract.method);
+  return {
+    contract,
+    async handle(c) {
+      const authorization = c.req.raw.headers.get("authorization");
+      if (keys && (access !== "optional" || authorization !== null)) requireKey(c.env, keys, authorization);
+      const input = {
+        params: (params && validate(params, c.req.param(), "path")) as Parsed<Params>,
+        query: (query && validate(query, queryFields(c, contract.lists), "query")) as Parsed<Query>,
+        body: (body && validate(body, await readJson(c))) as Parsed<Body>,
+      };
+      const result = await handler(input, c);
+      return result instanceof Response ? result : jsonReply(result, contract.status);
+    },
+  };
+}

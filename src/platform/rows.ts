@@ -1,0 +1,8 @@
+/** An object's rows beside its state. A change is seen at once, and is durable with the state's next save. */
+export interface Rows {
+  get<Value>(key: string): Value | undefined;
+  put(key: string, value: unknown): void;
+  delete(key: string): void;
+  /** Deletes up to `limit` saved rows whose keys start with `prefix`, and says how many there were. */
+  deletePrefix(prefix: string, limit: number): number;
+}
