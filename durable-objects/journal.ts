@@ -1,0 +1,116 @@
+import { DurableObject } from "cloudflare:workers";
+import { keyTotalsStatements } from "../src/hits/totals-store.ts";
+import { type BacklogFigures, BacklogStore } from "../src/journal/backlog-store.ts";
+import { Drain } from "../src/journal/drain.ts";
+import type { Entry, Parcel, Table } from "../src/journal/entry.ts";
+import { writeSegment } from "../src/journal/segment.ts";
+import { ALARM_LOST_MS, D1_SPACING_MS, SEGMENT_BYTES, SEGMENT_SPACING_MS } from "../src/platform/bounds.ts";
+import type { Env } from "../src/platform/env.ts";
+import { MINUTE_MS } from "../src/platform/time.ts";
+import { holdStatements } from "../src/views/holds-store.ts";
+import { videoTotalsStatements } from "../src/views/totals-store.ts";
+
+const STATEMENTS: Record<Table, (db: D1Database, rowsJson: string) => D1PreparedStatement[]> = {
+  keyTotals: keyTotalsStatements,
+  videoTotals: videoTotalsStatements,
+  holds: holdStatements,
+};
+
+/** An empty journal keeps its tables this long, and a busy one forgets quiet sources this often. */
+const TIDY_MS = 5 * MINUTE_MS;
+
+/** Gathers totals and views from many objects, and writes them to D1 and R2 in a few large writes. */
+export class JournalObject extends DurableObject<Env> {
+  readonly #backlog = new BacklogStore(this.ctx.storage);
+  readonly #drains = [
+    new Drain(
+      "D1",
+      D1_SPACING_MS,
+      () => this.#backlog.hasEntries(),
+      () => this.#writeEntries(),
+    ),
+    new Drain(
+      "R2",
+      SEGMENT_SPACING_MS,
+      () => this.#backlog.hasParcels(),
+      () => this.#writeSegments(),
+    ),
+  ];
+  /** How far the sweep through the entries has come, so that ids which keep changing cannot starve the rest. */
+  #sweptId = "";
+  #alarmAtMs: number | null = null;
+  #tidyAtMs = 0;
+
+  /** Safe to repeat. Entries are always taken. False means that the parcel was not, because the backlog is full. */
+  accept(entries: Entry[], parcel?: Parcel): boolean {
+    const nowMs = Date.now();
+    const taken = this.#backlog.add(entries, parcel, nowMs);
+    this.#tidyAtMs ||= nowMs + TIDY_MS;
+    const dueMs = this.#dueMs(nowMs) ?? this.#tidyAtMs;
+    if (this.#alarmAtMs === null || dueMs < this.#alarmAtMs || this.#alarmAtMs < nowMs - ALARM_LOST_MS)
+      this.#wakeAt(dueMs);
+    return taken;
+  }
+
+  backlog(): BacklogFigures {
+    return this.#backlog.figures();
+  }
+
+  override async alarm(): Promise<void> {
+    const wasIdle = this.#dueMs(Date.now()) === null;
+    await Promise.all(this.#drains.map((drain) => drain.run()));
+
+    const nowMs = Date.now();
+    const dueMs = this.#dueMs(nowMs);
+    const idle = wasIdle && dueMs === null;
+    if (idle || nowMs >= this.#tidyAtMs) {
+      const rememberUntilMs = this.#backlog.forgetSources(nowMs);
+      this.#tidyAtMs = nowMs + TIDY_MS;
+      if (idle) return rememberUntilMs === null ? this.#erase() : this.#wakeAt(rememberUntilMs);
+    }
+    this.#wakeAt(dueMs ?? nowMs + TIDY_MS);
+  }
+
+  #dueMs(nowMs: number): number | null {
+    const times = this.#drains.flatMap((drain) => drain.dueMs(nowMs) ?? []);
+    return times.length > 0 ? Math.min(...times) : null;
+  }
+
+  #wakeAt(atMs: number): void {
+    this.#alarmAtMs = atMs;
+    void this.ctx.storage.setAlarm(atMs);
+  }
+
+  #erase(): Promise<void> {
+    this.#alarmAtMs = null;
+    return this.#backlog.erase();
+  }
+
+  async #writeEntries(): Promise<boolean> {
+    const { entries, more } = this.#backlog.entriesAfter(this.#sweptId);
+    const statements = [...Map.groupBy(entries, ({ tbl }) => tbl)].flatMap(([table, some]) =>
+      STATEMENTS[table](this.env.DB, `[${some.map(({ row }) => row).join(",")}]`),
+    );
+    if (statements.length > 0) await this.env.DB.batch(statements);
+    this.#backlog.removeEntries(entries);
+    this.#sweptId = (more && entries.at(-1)?.id) || "";
+    return more;
+  }
+
+  async #writeSegments(): Promise<boolean> {
+    const parcels = this.#backlog.sealParcels();
+    let bytes = 0;
+    for (const [day, some] of Map.groupBy(parcels, ({ day }) => day)) {
+      const lines = some.map((parcel) => parcel.lines).join("");
+      await writeSegment(
+        this.env.VIEW_LOG,
+        day,
+        lines,
+        some.reduce((sum, { views }) => sum + views, 0),
+      );
+      bytes += lines.length;
+    }
+    this.#backlog.removeParcels(parcels);
+    return bytes >= SEGMENT_BYTES;
+  }
+}

@@ -1,0 +1,26 @@
+import { MAX_JSON_DEPTH } from "../platform/bounds.ts";
+import { invalid } from "../platform/problem.ts";
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Refuses deep nesting, and the one name that a parsed document would drop without a word. */
+export function checkShape(value: unknown, path: string[] = []): void {
+  if (typeof value !== "object" || value === null) return;
+  if (path.length === MAX_JSON_DEPTH) throw invalid(path.join("."), `is nested more than ${MAX_JSON_DEPTH} deep`);
+  for (const [name, member] of Object.entries(value)) {
+    if (name === "__proto__") throw invalid([...path, name].join("."), "cannot be used as a name");
+    checkShape(member, [...path, name]);
+  }
+}
+
+/** Applies an RFC 7396 merge patch: objects merge, null removes, and anything else replaces. */
+export function mergePatch(target: unknown, patch: unknown): unknown {
+  if (!isObject(patch)) return patch;
+  const merged = new Map(isObject(target) ? Object.entries(target) : []);
+  for (const [name, value] of Object.entries(patch)) {
+    if (value === null) merged.delete(name);
+    else merged.set(name, mergePatch(merged.get(name), value));
+  }
+  return Object.fromEntries(merged);
+}

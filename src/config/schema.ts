@@ -1,0 +1,31 @@
+import * as z from "zod";
+import { siteSettings } from "../gate/settings.ts";
+import { counterSettings } from "../hits/settings.ts";
+import { storageSettings } from "../journal/settings.ts";
+import { headerSettings, policySettings } from "../limits/settings.ts";
+import { payoutSettings } from "../payouts/settings.ts";
+import { viewSettings } from "../views/settings.ts";
+
+/** The configuration document. Each feature's settings.ts defines its part. */
+export const configDocument = z
+  .strictObject({
+    policies: policySettings.prefault({}),
+    rateLimitHeaders: headerSettings.default(["draft-10"]),
+    sites: siteSettings.default([]),
+    counters: counterSettings.default({}),
+    views: viewSettings.prefault({}),
+    payouts: payoutSettings.prefault({}),
+    storage: storageSettings.prefault({}),
+  })
+  .superRefine(({ policies, sites }, context) => {
+    for (const [site, { rules }] of sites.entries()) {
+      for (const [rule, { policy }] of rules.entries()) {
+        if (policy === "default" || Object.hasOwn(policies, policy)) continue;
+        const message = `there is no policy "${policy}": add it under policies`;
+        context.addIssue({ code: "custom", path: ["sites", site, "rules", rule, "policy"], message });
+      }
+    }
+  });
+
+export type ConfigDocument = z.output<typeof configDocument>;
+export type ConfigInput = z.input<typeof configDocument>;

@@ -1,0 +1,100 @@
+import { type Config, currentConfig } from "../config/cache.ts";
+import { deliveryOf } from "../journal/delivery.ts";
+import { MAX_AHEAD_SECONDS, MAX_LIVE_IDS, RING_SECONDS } from "../platform/bounds.ts";
+import { digest } from "../platform/digest.ts";
+import type { Env } from "../platform/env.ts";
+import { keyObject, retrying } from "../platform/objects.ts";
+import { invalid, unavailable } from "../platform/problem.ts";
+import { secondOf } from "../platform/time.ts";
+import type { ObjectHit } from "./counting.ts";
+import { MEMBER_DIGITS } from "./hourly-set.ts";
+import type { CountRequest, Hit, HitCount, Recorded } from "./schemas.ts";
+import { storedKey } from "./stored-key.ts";
+import { formerStripesOf, stripeOf, stripesOf } from "./stripes.ts";
+
+function checkTime({ at }: Hit, field: string, nowSecond: number): void {
+  if (at === undefined) return;
+  if (at <= nowSecond - RING_SECONDS) {
+    throw invalid(field, `is ${nowSecond - at} s old, and must be under ${RING_SECONDS}`, "hit_too_old");
+  }
+  if (at > nowSecond + MAX_AHEAD_SECONDS) {
+    throw invalid(field, `is ${at - nowSecond} s ahead: send Unix seconds, or leave it out`, "hit_in_future");
+  }
+}
+
+async function toObjectHit({ count = 1, at, id }: Hit): Promise<ObjectHit> {
+  return { count, at, member: id === undefined ? undefined : await digest(id, MEMBER_DIGITS / 2) };
+}
+
+/** Leaves out the hits whose ids were recorded while the key had another number of stripes. */
+async function unknownToFormer(env: Env, key: string, hits: ObjectHit[], stripes: number): Promise<ObjectHit[]> {
+  const members = hits.flatMap(({ member }) => member ?? []);
+  const asked = [...Map.groupBy(members, (member) => stripeOf(member, stripes))].map(([stripe, some]) =>
+    retrying(async () => keyObject(env, key, stripe).knownHitIds(some)),
+  );
+  const known = new Set((await Promise.all(asked)).flat());
+  return hits.filter(({ member }) => !member || !known.has(member));
+}
+
+async function sendToStripe(env: Env, config: Config, key: string, stripe: number, hits: ObjectHit[]): Promise<number> {
+  const send = async () => keyObject(env, key, stripe).addHits(key, hits, deliveryOf(config.document));
+  const outcome = await (hits.every(({ member }) => member) ? retrying(send) : send());
+  if (outcome === "too_many_ids") {
+    throw unavailable(outcome, `This key holds ${MAX_LIVE_IDS} live ids. Retry later, or give it more stripes.`);
+  }
+  if (outcome === "counter_full") throw invalid("count", "would take this key past 2⁵³ hits in a day", outcome);
+  return outcome;
+}
+
+async function recordForKey(env: Env, config: Config, key: string, stored: string, batch: Hit[]): Promise<number> {
+  let hits = await Promise.all(batch.map(toObjectHit));
+  for (const former of formerStripesOf(config.formerStripes, key, Date.now())) {
+    hits = await unknownToFormer(env, stored, hits, former);
+  }
+  const stripes = stripesOf(config.document.counters, key);
+  // Hits with no id may go anywhere, so they travel with one that has.
+  const anchor = hits.find(({ member }) => member)?.member;
+  const anyStripe = anchor ? stripeOf(anchor, stripes) : Math.floor(Math.random() * stripes);
+  const byStripe = Map.groupBy(hits, ({ member }) => (member ? stripeOf(member, stripes) : anyStripe));
+  return sum(await Promise.all([...byStripe].map(([stripe, some]) => sendToStripe(env, config, stored, stripe, some))));
+}
+
+const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+
+/** Records hits durably, with one object call for each key. Nothing is sent unless all are valid. */
+export async function recordHits(env: Env, request: Hit | Hit[]): Promise<Recorded> {
+  const hits = [request].flat();
+  const nowSecond = secondOf(Date.now());
+  for (const [index, hit] of hits.entries()) checkTime(hit, Array.isArray(request) ? `${index}.at` : "at", nowSecond);
+
+  const config = await currentConfig(env);
+  const keys = await Promise.all(
+    [...Map.groupBy(hits, ({ key }) => key)].map(async ([key, batch]) => ({
+      key,
+      batch,
+      stored: await storedKey(env, key),
+    })),
+  );
+  return {
+    recorded: sum(
+      await Promise.all(keys.map(({ key, stored, batch }) => recordForKey(env, config, key, stored, batch))),
+    ),
+  };
+}
+
+export async function countHitsInWindow(
+  env: Env,
+  { key, window = RING_SECONDS, series }: CountRequest,
+): Promise<HitCount> {
+  const [{ document, formerStripes }, stored] = [await currentConfig(env), await storedKey(env, key)];
+  const length = Math.max(stripesOf(document.counters, key), ...formerStripesOf(formerStripes, key, Date.now()));
+  const stripes = await Promise.all(
+    Array.from({ length }, (_, stripe) => retrying(async () => keyObject(env, stored, stripe).series())),
+  );
+  // Stripes answer at slightly different times, so their seconds are lined up with the latest.
+  const nowSecond = Math.max(...stripes.map((stripe) => stripe.nowSecond));
+  const seconds = Array.from({ length: window }, (_, index) =>
+    sum(stripes.map((stripe) => stripe.series[RING_SECONDS - window + index + nowSecond - stripe.nowSecond] ?? 0)),
+  );
+  return { key, window, hits: sum(seconds), ...(series && { series: seconds }) };
+}

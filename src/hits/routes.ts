@@ -1,0 +1,57 @@
+import { route } from "../http/route.ts";
+import { dayOf } from "../platform/time.ts";
+import { countHitsInWindow, recordHits } from "./hits.ts";
+import {
+  countQuery,
+  hitCount,
+  hitsRequest,
+  keyTotals,
+  recorded,
+  topKeys,
+  topKeysQuery,
+  totalsRequest,
+} from "./schemas.ts";
+import { readTopKeys, readTotals } from "./totals-store.ts";
+
+export const hitRoutes = [
+  route(
+    { method: "POST", path: "/hits", access: "key", summary: "Record hits", body: hitsRequest, reply: recorded },
+    ({ body }, c) => recordHits(c.env, body),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/hits",
+      access: "key",
+      summary: "Count a key's recent hits",
+      query: countQuery,
+      reply: hitCount,
+    },
+    ({ query }, c) => countHitsInWindow(c.env, query),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/totals",
+      access: "key",
+      summary: "Read a key's all-time totals",
+      query: totalsRequest,
+      reply: keyTotals,
+    },
+    ({ query }, c) => readTotals(c.env, query.key),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/keys",
+      access: "admin",
+      summary: "List a day's busiest or most refused keys",
+      query: topKeysQuery,
+      reply: topKeys,
+    },
+    async ({ query: { day = dayOf(Date.now()), by, count } }, c) => ({
+      day,
+      keys: await readTopKeys(c.env.DB, day, by, count),
+    }),
+  ),
+];

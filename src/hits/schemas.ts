@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { MAX_BATCH_HITS, RING_SECONDS } from "../platform/bounds.ts";
+import { text, whole, wholeInQuery, word } from "../platform/fields.ts";
+import { day } from "../platform/timestamp.ts";
+
+export const hit = z.strictObject({
+  key: text,
+  count: whole(1).optional().describe("By default 1."),
+  at: whole(0, Number.MAX_SAFE_INTEGER).optional().describe("The Unix second of a late hit."),
+  id: text.optional().describe("A repeat of this id on this key adds nothing, for at least an hour."),
+});
+export type Hit = z.output<typeof hit>;
+
+const batch = z
+  .array(z.unknown())
+  .max(MAX_BATCH_HITS, `holds at most ${MAX_BATCH_HITS} hits: send the rest in another call`)
+  .pipe(z.array(hit));
+
+export const hitsRequest = z.union([hit, batch], {
+  error: 'must be a hit such as {"key": "home"}, or an array of hits',
+});
+
+export const recorded = z.object({ recorded: z.number().describe("The hits added.") });
+export type Recorded = z.output<typeof recorded>;
+
+export const countRequest = z.strictObject({
+  key: text,
+  window: whole(1, RING_SECONDS).optional(),
+  series: z.boolean().optional(),
+});
+export type CountRequest = z.output<typeof countRequest>;
+
+export const countQuery = countRequest.extend({
+  window: wholeInQuery(1, RING_SECONDS).optional(),
+  series: z.stringbool({ error: 'must be "true" or "false"' }).optional(),
+});
+
+export const hitCount = z.object({
+  key: z.string(),
+  window: z.number(),
+  hits: z.number(),
+  series: z.array(z.number()).optional().describe("One number a second, oldest first."),
+});
+export type HitCount = z.output<typeof hitCount>;
+
+export const totalsRequest = z.strictObject({ key: text });
+
+export const keyTotals = z.object({
+  key: z.string(),
+  hits: z.number(),
+  allowed: z.number(),
+  denied: z.number().describe("May miss refusals that were answered at the edge."),
+  shadowed: z.number().describe("Calls that a policy in shadow mode would have refused."),
+});
+export type KeyTotals = z.output<typeof keyTotals>;
+
+export const topKeysQuery = z.strictObject({
+  by: word(["hits", "denied", "shadowed"]).default("hits"),
+  day: day.optional().describe("By default today."),
+  count: wholeInQuery(1, 1000).default(50),
+});
+
+export const topKeys = z.object({ day: z.string(), keys: z.array(keyTotals) });

@@ -1,0 +1,26 @@
+export type Table = "keyTotals" | "videoTotals" | "holds";
+
+/** An absolute value bound for D1. Of two entries with one table and id, the higher revision stands. */
+export interface Entry {
+  table: Table;
+  id: string;
+  revision: number;
+  row: object;
+}
+
+/** Log lines that are sealed: their content and number never change. */
+export interface Chunk {
+  /** Counts up from 1 over the life of the object that sends it. */
+  number: number;
+  views: number;
+  /** JSON lines by the day of their play. */
+  lines: Record<string, string>;
+}
+
+/** Chunks in order, from one life of one object. */
+export interface Parcel {
+  source: string;
+  chunks: Chunk[];
+  /** The journal refuses the parcel while it holds this many views. */
+  backlogLimit: number;
+}
