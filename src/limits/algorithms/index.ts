@@ -1,0 +1,20 @@
+import type { Algorithm } from "./algorithm.ts";
+import { fixedWindow } from "./fixed-window.ts";
+import { leakyBucket } from "./leaky-bucket.ts";
+import { slidingLog } from "./sliding-log.ts";
+import { slidingWindow } from "./sliding-window.ts";
+import { tokenBucket } from "./token-bucket.ts";
+
+const byName = {
+  "token-bucket": tokenBucket,
+  "sliding-window": slidingWindow,
+  "sliding-log": slidingLog,
+  "fixed-window": fixedWindow,
+  "leaky-bucket": leakyBucket,
+};
+
+export type AlgorithmName = keyof typeof byName;
+
+export const ALGORITHMS: Record<AlgorithmName, Algorithm> = byName;
+export const ALGORITHM_NAMES = Object.keys(byName) as [AlgorithmName, ...AlgorithmName[]];
+export const DEFAULT_ALGORITHM: AlgorithmName = "token-bucket";

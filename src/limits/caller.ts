@@ -1,0 +1,29 @@
+import { storedKey } from "../hits/stored-key.ts";
+import { type Address, parseAddress, parseRange } from "../platform/address.ts";
+import type { Secrets } from "../platform/env.ts";
+
+/** Who a decision is about. */
+export interface Caller {
+  /** Names the object and the totals. Never a credential or an address. */
+  key: string;
+  /** What a policy's overrides and lists call this caller, beside `key`. */
+  name: string;
+  /** Matched against the ranges in the lists. */
+  address?: Address;
+  /** The client chose `name` and nobody checked it, so it cannot earn an exemption. */
+  unverified?: boolean;
+}
+
+export interface KeySubject {
+  key: string;
+  secret?: boolean;
+  address?: string;
+}
+
+export async function keyCaller(secrets: Secrets, { key, secret, address }: KeySubject): Promise<Caller> {
+  return {
+    key: await storedKey(secrets, key, secret),
+    name: key,
+    address: parseAddress(address) ?? parseRange(key)?.[0],
+  };
+}

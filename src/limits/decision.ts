@@ -1,0 +1,58 @@
+export const REASONS = ["ok", "limited", "too_costly", "blocked", "exempt", "shadow", "degraded"] as const;
+export type Reason = (typeof REASONS)[number];
+
+/** How one limit stands after a call. */
+export interface LimitStatus {
+  name: string;
+  limit: number;
+  remaining: number;
+  /** The time until the limit is whole again. */
+  resetMs: number;
+  windowMs: number;
+  /** The time until `remaining` next rises. */
+  nextMs: number;
+  /** How long this limit alone would make the call wait: 0 if not at all, null for ever. */
+  retryAfterMs: number | null;
+}
+
+/** The answer to a call. Its figures are those of the tightest limit. */
+export interface Decision {
+  allowed: boolean;
+  reason: Reason;
+  limit: number;
+  remaining: number;
+  resetMs: number;
+  /** Exact: the same call fails 1 ms sooner and passes then. 0 when allowed, and null when it can never pass. */
+  retryAfterMs: number | null;
+  /** How long an allowed call must wait for its turn. */
+  delayMs: number;
+  limits: LimitStatus[];
+}
+
+const waitOf = (status: LimitStatus): number => status.retryAfterMs ?? Number.MAX_VALUE;
+
+/** The limit that refuses for longest or, failing that, has the least left. */
+export const tightest = (limits: LimitStatus[]): LimitStatus =>
+  limits.reduce((a, b) => ((waitOf(a) - waitOf(b) || b.remaining - a.remaining || a.resetMs - b.resetMs) >= 0 ? a : b));
+
+export function summarise(limits: LimitStatus[], delayMs = 0): Decision {
+  const { limit, remaining, resetMs, retryAfterMs } = tightest(limits);
+  const allowed = retryAfterMs === 0;
+  const reason = allowed ? "ok" : retryAfterMs === null ? "too_costly" : "limited";
+  return { allowed, reason, limit, remaining, resetMs, retryAfterMs, delayMs, limits };
+}
+
+/** What a policy in shadow mode answers. It neither refuses nor delays. */
+export const inShadow = (decision: Decision): Decision => ({
+  ...decision,
+  allowed: true,
+  reason: decision.allowed ? decision.reason : "shadow",
+  retryAfterMs: 0,
+  delayMs: 0,
+});
+
+/** A decision that was made without any limit's state. It knows no budget, so it lists none. */
+export function stateless(reason: Reason, limit: number, retryAfterMs: number | null): Decision {
+  const remaining = reason === "exempt" ? limit : 0;
+  return { allowed: retryAfterMs === 0, reason, limit, remaining, resetMs: 0, retryAfterMs, delayMs: 0, limits: [] };
+}

@@ -1,0 +1,105 @@
+import { parseRange, RangeSet } from "../platform/address.ts";
+import { durationMs } from "../platform/duration.ts";
+import { invalid } from "../platform/problem.ts";
+import type { Caller } from "./caller.ts";
+import { type Limit, type LimitSpec, resolveLimits } from "./limit.ts";
+import { type PolicySettings, plainPolicy } from "./settings.ts";
+
+class CallerList {
+  readonly #names: Set<string>;
+  readonly #ranges: RangeSet;
+
+  constructor(entries: string[]) {
+    this.#names = new Set(entries);
+    this.#ranges = new RangeSet(entries);
+  }
+
+  hasName({ name, key }: Caller): boolean {
+    return this.#names.has(name) || this.#names.has(key);
+  }
+
+  hasAddress({ address }: Caller): boolean {
+    return this.#ranges.has(address);
+  }
+}
+
+/** A policy that is ready to be applied. */
+export interface Policy extends Pick<PolicySettings, "onFailure" | "shadow" | "consistency" | "totals" | "assignable"> {
+  /** Empty for inline limits. */
+  name: string;
+  limits: Limit[];
+  overrides: Map<string, Limit[]>;
+  exempt: CallerList;
+  blocked: CallerList;
+  timeoutMs: number;
+}
+
+export type Policies = Record<string, PolicySettings>;
+export type PolicyRef = string | LimitSpec | LimitSpec[];
+
+const prepared = new WeakMap<PolicySettings, Policy>();
+
+function prepare(name: string, settings: PolicySettings): Policy {
+  const policy = prepared.get(settings) ?? {
+    ...settings,
+    name,
+    limits: resolveLimits(settings.limits, name),
+    overrides: new Map(
+      Object.entries(settings.overrides).map(([caller, { limits }]) => [caller, resolveLimits(limits, name)]),
+    ),
+    exempt: new CallerList(settings.exempt),
+    blocked: new CallerList(settings.blocked),
+    timeoutMs: durationMs(settings.timeout),
+  };
+  prepared.set(settings, policy);
+  return policy;
+}
+
+export function findPolicy(policies: Policies, name: string): Policy | undefined {
+  const settings = Object.hasOwn(policies, name) ? policies[name] : undefined;
+  return settings && prepare(name, settings);
+}
+
+const INLINE: Policy = { ...prepare("", plainPolicy([{ limit: 1, window: "1s" }])), assignable: false };
+
+export const inlinePolicy = (specs: LimitSpec[]): Policy => ({ ...INLINE, limits: resolveLimits(specs) });
+
+export function requirePolicy(policies: Policies, ref: PolicyRef = "default"): Policy {
+  if (typeof ref !== "string") return inlinePolicy([ref].flat());
+  const policy = findPolicy(policies, ref);
+  if (policy) return policy;
+  throw invalid(
+    "policy",
+    `there is no policy "${ref}": add it with PATCH /admin/config, or give inline limits`,
+    "unknown_policy",
+  );
+}
+
+/** What applies to one caller. */
+export interface Terms {
+  policy: Policy;
+  limits: Limit[];
+  standing: "limited" | "exempt" | "blocked";
+}
+
+function standingUnder(policy: Policy, caller: Caller): Terms["standing"] {
+  if (policy.blocked.hasName(caller) || policy.blocked.hasAddress(caller)) return "blocked";
+  return policy.exempt.hasAddress(caller) || (!caller.unverified && policy.exempt.hasName(caller))
+    ? "exempt"
+    : "limited";
+}
+
+function overrideFor({ overrides }: Policy, caller: Caller): Limit[] | undefined {
+  if (overrides.size === 0) return undefined;
+  // A client must not be able to claim an address's override by sending that address as its credential.
+  const claimsAddress = caller.unverified && parseRange(caller.name);
+  return overrides.get(caller.key) ?? (claimsAddress ? undefined : overrides.get(caller.name));
+}
+
+/** An assigned plan replaces the policy that was asked for, but not that policy's lists. */
+export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller): Terms {
+  const listed = standingUnder(asked, caller);
+  const policy = (listed === "limited" && plan) || asked;
+  const standing = policy === asked ? listed : standingUnder(policy, caller);
+  return { policy, limits: overrideFor(policy, caller) ?? policy.limits, standing };
+}

@@ -1,0 +1,93 @@
+import { currentConfig } from "../config/cache.ts";
+import { jsonReply } from "../http/reply.ts";
+import { type Route, route } from "../http/route.ts";
+import { listAssignments } from "./assignments-store.ts";
+import { limitHeaders } from "./headers.ts";
+import { assign, type FindGateCaller, limit, peek, reset, settle } from "./operations.ts";
+import { refusalReply } from "./refusal.ts";
+import * as schemas from "./schemas.ts";
+
+const post = { method: "POST", access: "key" } as const;
+const assignments = { path: "/admin/assignments", access: "admin" } as const;
+
+export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
+  route(
+    {
+      ...post,
+      path: "/limit",
+      summary: "Decide a call, and charge it if it is allowed",
+      body: schemas.limitRequest,
+      reply: schemas.decision,
+      failures: {
+        409: "The id was used with another policy or cost",
+        429: "Refused. The problem also carries the decision",
+        503: "The policy failed closed. The problem also carries the decision",
+      },
+    },
+    async ({ body }, c) => {
+      const config = await currentConfig(c.env);
+      const decision = await limit(c.env, config, body);
+      const headers = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
+      return decision.allowed ? jsonReply(decision, 200, headers) : refusalReply(decision, headers);
+    },
+  ),
+  route(
+    {
+      ...post,
+      path: "/limit/peek",
+      summary: "Decide a call without charging it",
+      body: schemas.peekRequest,
+      reply: schemas.decision,
+    },
+    async ({ body }, c) => {
+      const config = await currentConfig(c.env);
+      const decision = await peek(c.env, config, body, findGateCaller);
+      return jsonReply(
+        decision,
+        200,
+        limitHeaders({ ...decision, retryAfterMs: 0 }, config.document.rateLimitHeaders, Date.now()),
+      );
+    },
+  ),
+  route(
+    {
+      ...post,
+      path: "/limit/settle",
+      summary: "Replace the cost charged under an id, once",
+      body: schemas.settleRequest,
+      reply: schemas.settled,
+      failures: { 404: "The id is unknown" },
+    },
+    ({ body }, c) => settle(c.env, body),
+  ),
+  route(
+    {
+      ...post,
+      path: "/limit/reset",
+      summary: "Start a key's limits afresh",
+      body: schemas.resetRequest,
+      reply: schemas.wasReset,
+    },
+    ({ body }, c) => reset(c.env, body, findGateCaller),
+  ),
+  route(
+    {
+      ...assignments,
+      method: "PUT",
+      summary: "Put one caller on a plan",
+      body: schemas.assignRequest,
+      reply: schemas.assignment,
+    },
+    ({ body }, c) => assign(c.env, body, findGateCaller),
+  ),
+  route(
+    {
+      ...assignments,
+      method: "GET",
+      summary: "List the callers that are on a plan",
+      query: schemas.assignmentsQuery,
+      reply: schemas.assignments,
+    },
+    ({ query }, c) => listAssignments(c.env.DB, query.cursor),
+  ),
+];

@@ -1,0 +1,79 @@
+import * as z from "zod";
+import { parseAddress } from "../platform/address.ts";
+import { text, whole } from "../platform/fields.ts";
+import { type Decision, REASONS } from "./decision.ts";
+import { limitList, limitSpec } from "./settings.ts";
+
+const policy = z
+  .union([text, limitSpec, limitList], {
+    error: 'must be a name, a limit such as {"limit": 10, "window": "1s"}, or an array of limits',
+  })
+  .describe("A configured policy's name, one inline limit, or several that are charged all or none.");
+
+const cost = whole(0).describe("By default 1.");
+const secret = z
+  .boolean()
+  .optional()
+  .describe("The key is a credential: keep only its pseudonym. Send it with every call.");
+const address = z
+  .string()
+  .refine((value) => parseAddress(value) !== undefined, "must be an IPv4 or IPv6 address")
+  .optional()
+  .describe("The caller's address, for the ranges in the policy's lists. It is not stored.");
+
+/** A key, or one of the gate's callers. */
+const subject = z.strictObject({
+  key: text.optional(),
+  secret,
+  site: text.optional().describe("With `rule` and `identity`, in place of `key`: the site's host."),
+  rule: text.optional().describe("The rule's name."),
+  identity: z.string().min(1).max(16_384).optional().describe("The address or credential. Join combined ones with +."),
+});
+export type Subject = z.output<typeof subject>;
+
+export const limitRequest = z.strictObject({
+  key: text,
+  policy: policy.optional(),
+  cost: cost.optional(),
+  id: text
+    .optional()
+    .describe("A repeat of this id gets its first allowed decision again, uncharged, for at least an hour."),
+  secret,
+  address,
+});
+export const peekRequest = subject.extend({ policy: policy.optional(), cost: cost.optional(), address });
+export const settleRequest = z.strictObject({ key: text, id: text, cost: whole(0).describe("0 is a refund."), secret });
+export const resetRequest = subject.extend({ policy: policy.optional() });
+export const assignRequest = subject.extend({ policy: text.nullable().describe("Null undoes the assignment.") });
+
+export type LimitRequest = z.output<typeof limitRequest>;
+export type PeekRequest = z.output<typeof peekRequest>;
+export type SettleRequest = z.output<typeof settleRequest>;
+export type ResetRequest = z.output<typeof resetRequest>;
+export type AssignRequest = z.output<typeof assignRequest>;
+
+const budget = { limit: z.number(), remaining: z.number(), resetMs: z.number(), retryAfterMs: z.number().nullable() };
+
+export const decision = z.object({
+  allowed: z.boolean(),
+  reason: z.enum(REASONS),
+  ...budget,
+  delayMs: z.number(),
+  limits: z.array(z.object({ name: z.string(), ...budget, windowMs: z.number(), nextMs: z.number() })),
+}) satisfies z.ZodType<Decision>;
+
+export const settled = z.object({
+  cost: z.number().describe("The cost that stands."),
+  applied: z.boolean().describe("False when the id had been settled before."),
+});
+
+export const wasReset = z.object({ reset: z.literal(true) });
+
+export const assignment = z.object({
+  key: z.string().describe("The key as it is stored."),
+  policy: z.string().nullable(),
+});
+export type Assignment = z.output<typeof assignment>;
+
+export const assignmentsQuery = z.strictObject({ cursor: text.optional() });
+export const assignments = z.object({ assignments: z.array(assignment), cursor: z.string().optional() });
