@@ -1,0 +1,44 @@
+/** Twice-encoded paths are a known way past filters. No server decodes more often than this. */
+const DECODINGS = 2;
+
+const encoder = new TextEncoder();
+
+/** Decodes to one character for each byte, so that broken UTF-8 cannot make it fail. */
+const decode = (path: string): string =>
+  path.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+
+/**
+ * One spelling for all the ways of writing a path that an origin may treat alike: letter case, percent-encoding,
+ * backslashes, doubled and trailing slashes, dot segments and `;parameters`. It is only for matching rules.
+ */
+export function pathSegments(path: string, { resolveDots = true } = {}): string[] {
+  let decoded = path;
+  for (let round = 0; round < DECODINGS; round++) decoded = decode(decoded);
+  const segments: string[] = [];
+  for (const written of decoded.toLowerCase().split(/[/\\]/)) {
+    const [segment = ""] = written.split(";");
+    if (segment === ".." && resolveDots) segments.pop();
+    else if (segment !== "" && (segment !== "." || !resolveDots)) segments.push(segment);
+  }
+  return segments;
+}
+
+/** A request's path both ways that an origin may read it. A rule that matches either applies. */
+export const pathReadings = (path: string): string[][] => [
+  pathSegments(path),
+  pathSegments(path, { resolveDots: false }),
+];
+
+/** A rule's path as segments, in the bytes that a request would carry. */
+export const patternSegments = (pattern: string): string[] =>
+  pathSegments(String.fromCharCode(...encoder.encode(pattern)));
+
+/** `*` alone or `:name` stands for one segment. At the end, `*` stands for the rest of the path, or for nothing. */
+export function matchesPath(pattern: string[], path: string[]): boolean {
+  const last = pattern.at(-1) ?? "";
+  const open = last.endsWith("*");
+  const fixed = open ? pattern.slice(0, -1) : pattern;
+  if (open ? path.length < fixed.length : path.length !== fixed.length) return false;
+  if (open && !(path[fixed.length] ?? "").startsWith(last.slice(0, -1))) return false;
+  return fixed.every((segment, index) => segment === "*" || segment.startsWith(":") || segment === path[index]);
+}

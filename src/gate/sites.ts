@@ -1,0 +1,40 @@
+import { matchesPath, pathReadings, patternSegments } from "./paths.ts";
+import { type RuleSettings, ruleName, type SiteSettings } from "./settings.ts";
+
+export interface Rule extends RuleSettings {
+  name: string;
+  pattern: string[];
+}
+
+export interface Site {
+  host: string;
+  origin?: URL;
+  rules: Rule[];
+}
+
+const prepared = new WeakMap<SiteSettings[], Map<string, Site>>();
+
+function prepare({ host, origin, rules }: SiteSettings): Site {
+  return {
+    host,
+    origin: origin === undefined ? undefined : new URL(origin),
+    rules: rules.map((rule) => ({ ...rule, name: ruleName(rule), pattern: patternSegments(rule.path) })),
+  };
+}
+
+export function findSite(sites: SiteSettings[], hostname: string): Site | undefined {
+  const byHost = prepared.get(sites) ?? new Map(sites.map((site) => [site.host, prepare(site)]));
+  prepared.set(sites, byHost);
+  return byHost.get(hostname.replace(/\.$/, ""));
+}
+
+/** Most servers answer HEAD by running the GET handler, so a rule for GET covers both. */
+const coversMethod = ({ methods }: Rule, method: string): boolean =>
+  !methods || methods.includes(method) || (method === "HEAD" && methods.includes("GET"));
+
+export function matchingRules(site: Site, method: string, path: string): Rule[] {
+  const readings = pathReadings(path);
+  return site.rules.filter(
+    (rule) => coversMethod(rule, method) && readings.some((reading) => matchesPath(rule.pattern, reading)),
+  );
+}
