@@ -1,0 +1,85 @@
+import { route } from "../http/route.ts";
+import { logEvent } from "../platform/events.ts";
+import { retrying, videoObject } from "../platform/objects.ts";
+import { Problem } from "../platform/problem.ts";
+import { dayOf } from "../platform/time.ts";
+import { listHolds, writeVerdict } from "./holds-store.ts";
+import { forgetVideo } from "./reads.ts";
+import * as schemas from "./schemas.ts";
+import { readBreakdown, readTopVideos } from "./totals-store.ts";
+import { readVideo, registerVideo, unregistered } from "./videos-store.ts";
+
+const oneVideo = { path: "/admin/videos/:video", access: "admin", params: schemas.videoPath } as const;
+
+export const viewAdminRoutes = [
+  route(
+    {
+      ...oneVideo,
+      method: "PUT",
+      summary: "Register a video. Fields left out keep their values",
+      body: schemas.registration,
+      reply: schemas.registeredVideo,
+    },
+    async ({ params: { video }, body }, c) => {
+      const registered = await registerVideo(c.env.DB, video, body);
+      forgetVideo(c.env, video);
+      return registered;
+    },
+  ),
+  route(
+    { ...oneVideo, method: "GET", summary: "See why a video's count is what it is", reply: schemas.videoDetail },
+    async ({ params: { video } }, c) => {
+      const [registered, breakdown, { shards, series }] = await Promise.all([
+        readVideo(c.env.DB, video),
+        readBreakdown(c.env.DB, video),
+        retrying(async () => videoObject(c.env, video).live()),
+      ]);
+      return { ...(registered ?? unregistered(video)), ...breakdown, shards, series };
+    },
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/videos",
+      access: "admin",
+      summary: "List a day's busiest videos",
+      query: schemas.topVideosQuery,
+      reply: schemas.topVideos,
+    },
+    async ({ query: { day = dayOf(Date.now()), count } }, c) => ({
+      day,
+      videos: await readTopVideos(c.env.DB, day, count),
+    }),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/holds",
+      access: "admin",
+      summary: "List holds, newest first",
+      query: schemas.holdsQuery,
+      reply: schemas.holds,
+    },
+    ({ query }, c) => listHolds(c.env.DB, query),
+  ),
+  route(
+    {
+      method: "POST",
+      path: "/admin/holds/:id",
+      access: "admin",
+      summary: "Release or reject a hold's suspect views, whatever its status",
+      params: schemas.holdPath,
+      body: schemas.verdictRequest,
+      reply: schemas.hold,
+      failures: { 404: "There is no such hold" },
+    },
+    async ({ params: { id }, body: { verdict } }, c) => {
+      const hold = await writeVerdict(c.env.DB, id, verdict === "release" ? "released" : "rejected", Date.now());
+      if (!hold) throw new Problem(404, "unknown_hold", "id: there is no such hold. GET /admin/holds lists them.");
+      await retrying(async () => videoObject(c.env, hold.video).overrule(id, hold.status));
+      forgetVideo(c.env, hold.video);
+      logEvent("hold_overruled", { hold: id, status: hold.status });
+      return hold;
+    },
+  ),
+];

@@ -1,0 +1,62 @@
+import { MAX_BASELINE_SOURCES } from "../../platform/bounds.ts";
+import type { Source } from "../hold-scope.ts";
+import { addTo } from "./cells.ts";
+
+/** Long enough to outlast a lull, and short enough to follow an audience round the world. */
+const HALF_LIFE_SECONDS = 1800;
+/** The last minute is never in the baseline, so a video has history well within its first three. */
+const HISTORY_SECONDS = 150;
+/** Fewer views than this say nothing about shares. */
+const HISTORY_VIEWS = 20;
+
+/** What is usual for a video. Older views weigh less. */
+export interface Baseline {
+  firstSecond: number | null;
+  /** The second that the weights are as of. */
+  atSecond: number;
+  /** Every view learned, unweighted. */
+  views: number;
+  weight: number;
+  /** By network and by prefix. */
+  weights: Map<string, number>;
+}
+
+export const emptyBaseline = (): Baseline => ({
+  firstSecond: null,
+  atSecond: 0,
+  views: 0,
+  weight: 0,
+  weights: new Map(),
+});
+
+const fade = (seconds: number): number => 0.5 ** (Math.max(0, seconds) / HALF_LIFE_SECONDS);
+
+export function learn(baseline: Baseline, second: number, { network, prefix }: Source, views: number): void {
+  if (second > baseline.atSecond) {
+    const factor = fade(second - baseline.atSecond);
+    const heaviest =
+      baseline.weights.size > 2 * MAX_BASELINE_SOURCES
+        ? [...baseline.weights].sort((a, b) => b[1] - a[1]).slice(0, MAX_BASELINE_SOURCES)
+        : [...baseline.weights];
+    baseline.weights = new Map(heaviest.map(([name, weight]) => [name, weight * factor]));
+    baseline.weight *= factor;
+    baseline.atSecond = second;
+  }
+  baseline.firstSecond ??= second;
+  baseline.views += views;
+  baseline.weight += views;
+  for (const name of new Set([network, prefix])) if (name) addTo(baseline.weights, name, views);
+}
+
+/** A network's or prefix's usual share of the views. It is 0 while the video has no history. */
+export function usualShare(baseline: Baseline, name: string, second: number): number {
+  const known = baseline.views >= HISTORY_VIEWS && second - (baseline.firstSecond ?? second) >= HISTORY_SECONDS;
+  return known && baseline.weight > 0 ? (baseline.weights.get(name) ?? 0) / baseline.weight : 0;
+}
+
+/** The usual views a minute, up to `second`. */
+export function usualPerMinute(baseline: Baseline, second: number): number {
+  const spanSeconds = Math.max(60, second - (baseline.firstSecond ?? second));
+  const weightedSeconds = (HALF_LIFE_SECONDS / Math.LN2) * (1 - fade(spanSeconds));
+  return (60 * baseline.weight * fade(second - baseline.atSecond)) / weightedSeconds;
+}

@@ -1,0 +1,36 @@
+import { type Address, deviceRange, routedPrefix } from "../platform/address.ts";
+import type { Secrets } from "../platform/env.ts";
+import { pseudonym } from "../platform/pseudonym.ts";
+
+/** One line of the view log, in format 1. Viewers, devices and addresses appear only as pseudonyms. */
+export interface LoggedView {
+  v: 1;
+  /** The play token's id, in hex. */
+  id: string;
+  video: string;
+  viewer: string;
+  /** When the play began, in UTC with milliseconds. It decides the view's hour and day. */
+  at: string;
+  /** When the report arrived, in the same form. Holds cover views by this time. An imported view has none. */
+  receivedAt?: string;
+  /** Present when nobody was signed in. */
+  anonymous?: true;
+  device?: string;
+  accountCreatedAt?: string;
+  /** The address, IPv6 by /64. */
+  address?: string;
+  /** The address's /24 or /48. */
+  prefix?: string;
+  /** The autonomous system number. */
+  network?: number;
+  /** Present when the network was listed as trusted. No hold covers such a view. */
+  trusted?: true;
+  /** The watch time that the token asked for, when it was under 30 seconds. */
+  watchMs?: number;
+}
+
+export const addressPseudonym = (secrets: Secrets, address: Address): Promise<string> =>
+  pseudonym(secrets, "address", deviceRange(address));
+
+export const prefixPseudonym = (secrets: Secrets, address: Address): Promise<string> =>
+  pseudonym(secrets, "prefix", routedPrefix(address));
