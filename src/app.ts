@@ -1,0 +1,39 @@
+import { Hono } from "hono";
+import { currentConfig } from "./config/cache.ts";
+import { gate } from "./gate/gate.ts";
+import { findSite } from "./gate/sites.ts";
+import { toProblem } from "./http/failure.ts";
+import { problemReply } from "./http/reply.ts";
+import type { Env } from "./platform/env.ts";
+import { Problem } from "./platform/problem.ts";
+import { routes } from "./routes.ts";
+import { viewCors } from "./views/origins.ts";
+
+const api = new Hono<{ Bindings: Env }>();
+
+api.use("/videos/*", viewCors);
+for (const { contract, handle } of routes) api.on(contract.method, contract.path, handle);
+
+api.notFound((c) => {
+  const answers = (method: string) =>
+    api.router.match(method, c.req.path)[0].some(([[, matched]]) => matched.method === method);
+  const allow = [...new Set(routes.map(({ contract }) => contract.method))].filter(answers).join(", ");
+  if (allow) return problemReply(new Problem(405, "method_not_allowed", `This path takes ${allow}.`), { allow });
+  return problemReply(new Problem(404, "not_found", "There is no such route. GET /openapi.json lists them."));
+});
+api.onError((error) => problemReply(toProblem(error)));
+
+/** A gated site's host goes to the gate, whatever the path. Every other host reaches the API. */
+export async function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Promise<Response> {
+  try {
+    const config = await currentConfig(env);
+    if (config.document.sites.length > 0) {
+      const url = new URL(request.url);
+      const site = findSite(config.document.sites, url.hostname);
+      if (site) return await gate(env, config, site, request, url);
+    }
+    return await api.fetch(request, env, ctx);
+  } catch (error) {
+    return problemReply(toProblem(error));
+  }
+}

@@ -1,0 +1,73 @@
+import * as z from "zod";
+import { currentConfig } from "../config/cache.ts";
+import { route } from "../http/route.ts";
+import { readDegraded } from "../limits/degraded-store.ts";
+import type { Env } from "../platform/env.ts";
+import { logFault } from "../platform/events.ts";
+import { journalObject, retrying } from "../platform/objects.ts";
+
+export const health = z.object({
+  backlog: z
+    .object({
+      ageMs: z.number().describe("How long the oldest entry or view has waited in a journal. 0 when none waits."),
+      totals: z.number(),
+      views: z.number(),
+    })
+    .nullable(),
+  degraded: z.object({ thisHour: z.number(), lastDay: z.number() }).nullable(),
+  unreachable: z.array(z.string()).describe("The figures that could not be read, and are null."),
+});
+export type Health = z.output<typeof health>;
+
+async function readBacklog(env: Env, nowMs: number): Promise<Health["backlog"]> {
+  const length = (await currentConfig(env)).document.storage.journals;
+  const journals = await Promise.all(
+    Array.from({ length }, (_, index) => retrying(async () => journalObject(env, index).backlog())),
+  );
+  return {
+    ageMs: Math.max(0, ...journals.map(({ oldestMs }) => nowMs - (oldestMs ?? nowMs))),
+    totals: journals.reduce((sum, { totals }) => sum + totals, 0),
+    views: journals.reduce((sum, { views }) => sum + views, 0),
+  };
+}
+
+/** Health is asked for most during an outage, so a figure that cannot be read does not hide the others. */
+async function readHealth(env: Env, nowMs: number): Promise<Health> {
+  const unreachable: string[] = [];
+  const orNull = <Figure>(name: string, reading: Promise<Figure>): Promise<Figure | null> =>
+    reading.catch((error: unknown) => {
+      logFault("health_read_failed", error, { figure: name });
+      unreachable.push(name);
+      return null;
+    });
+  const [backlog, degraded] = await Promise.all([
+    orNull("backlog", readBacklog(env, nowMs)),
+    orNull("degraded", readDegraded(env.DB, nowMs)),
+  ]);
+  return { backlog, degraded, unreachable };
+}
+
+export const healthRoutes = [
+  route(
+    {
+      method: "GET",
+      path: "/health",
+      access: "public",
+      summary: "Check that the Worker runs",
+      reply: z.object({ ok: z.literal(true) }),
+    },
+    async () => ({
+      ok: true as const,
+    }),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/health",
+      access: "admin",
+      summary: "Read the figures that a monitor watches",
+      reply: health,
+    },
+    (_, c) => readHealth(c.env, Date.now()),
+  ),
+];

@@ -1,0 +1,22 @@
+import { configRoutes } from "./config/routes.ts";
+import { findGateCaller } from "./gate/identity.ts";
+import { healthRoutes } from "./health/routes.ts";
+import { hitRoutes } from "./hits/routes.ts";
+import type { Route } from "./http/route.ts";
+import { limitRoutes } from "./limits/routes.ts";
+import { pageRoutes } from "./pages/routes.ts";
+import { payoutRoutes } from "./payouts/routes.ts";
+import { viewAdminRoutes } from "./views/admin-routes.ts";
+import { viewRoutes } from "./views/routes.ts";
+
+/** The whole HTTP API. */
+export const routes: Route[] = [
+  ...hitRoutes,
+  ...limitRoutes(findGateCaller),
+  ...viewRoutes,
+  ...viewAdminRoutes,
+  ...payoutRoutes,
+  ...configRoutes,
+  ...healthRoutes,
+  ...pageRoutes,
+];

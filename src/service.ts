@@ -1,0 +1,71 @@
+import { WorkerEntrypoint } from "cloudflare:workers";
+import { currentConfig } from "./config/cache.ts";
+import { findGateCaller } from "./gate/identity.ts";
+import { countHitsInWindow, recordHits } from "./hits/hits.ts";
+import {
+  type CountRequest,
+  countRequest,
+  type Hit,
+  type HitCount,
+  hitsRequest,
+  type KeyTotals,
+  type Recorded,
+  totalsRequest,
+} from "./hits/schemas.ts";
+import { readTotals } from "./hits/totals-store.ts";
+import type { Settled } from "./limits/charging.ts";
+import type { Decision } from "./limits/decision.ts";
+import { limit, peek, reset, settle } from "./limits/operations.ts";
+import {
+  type LimitRequest,
+  limitRequest,
+  type PeekRequest,
+  peekRequest,
+  type ResetRequest,
+  resetRequest,
+  type SettleRequest,
+  settleRequest,
+} from "./limits/schemas.ts";
+import type { Env } from "./platform/env.ts";
+import { validate } from "./platform/validate.ts";
+import { startPlay } from "./views/plays.ts";
+import { type PlayInput, type PlayTicket, playRequest, videoPath } from "./views/schemas.ts";
+
+/**
+ * Tallygate for a service binding. The binding is the permission, so there is no key. Each method takes what
+ * its HTTP route takes. A refusal is returned, and bad input throws an error that has the problem's `code`.
+ */
+export class TallygateService extends WorkerEntrypoint<Env> {
+  async limit(request: LimitRequest): Promise<Decision> {
+    return limit(this.env, await currentConfig(this.env), validate(limitRequest, request, "request"));
+  }
+
+  async peek(request: PeekRequest): Promise<Decision> {
+    return peek(this.env, await currentConfig(this.env), validate(peekRequest, request, "request"), findGateCaller);
+  }
+
+  async settle(request: SettleRequest): Promise<Settled> {
+    return settle(this.env, validate(settleRequest, request, "request"));
+  }
+
+  async reset(request: ResetRequest): Promise<{ reset: true }> {
+    return reset(this.env, validate(resetRequest, request, "request"), findGateCaller);
+  }
+
+  async hit(request: Hit | Hit[]): Promise<Recorded> {
+    return recordHits(this.env, validate(hitsRequest, request, "request"));
+  }
+
+  async hits(request: CountRequest): Promise<HitCount> {
+    return countHitsInWindow(this.env, validate(countRequest, request, "request"));
+  }
+
+  async totals(request: { key: string }): Promise<KeyTotals> {
+    return readTotals(this.env, validate(totalsRequest, request, "request").key);
+  }
+
+  async play(video: string, request: PlayInput): Promise<PlayTicket> {
+    const path = validate(videoPath, { video });
+    return startPlay(this.env, await currentConfig(this.env), path.video, validate(playRequest, request, "request"));
+  }
+}
