@@ -1,0 +1,65 @@
+// The Worker project in the current folder, and the package that this program came in.
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { Failure } from "./failure.ts";
+import { wranglerLibrary } from "./wrangler.ts";
+
+/** This file runs from dist/src/cli. */
+export const PACKAGE_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+export const PACKAGE_MIGRATIONS = "src/platform/migrations";
+/** In the order that wrangler prefers them. */
+export const CONFIG_FILES = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"];
+
+/** Reads UTF-8, without a byte-order mark. */
+export const readText = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
+
+export function readJsonObject<Content>(file: string): Content {
+  try {
+    const content: unknown = JSON.parse(readText(file));
+    if (typeof content === "object" && content !== null && !Array.isArray(content)) return content as Content;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  // The parser's own message quotes the file, which may hold secrets.
+  throw new Failure(`${file} is not a valid JSON object. Mend it, and try again.`);
+}
+
+export interface Database {
+  binding: string;
+  database_name?: string;
+  database_id?: string;
+  migrations_dir?: string;
+}
+
+export interface Project {
+  name: string;
+  accountId: string | undefined;
+  database: Database & { migrations_dir: string };
+}
+
+function readConfig(): { name?: string; account_id?: string; d1_databases: Database[] } {
+  const config = CONFIG_FILES.find((file) => fs.existsSync(file));
+  if (!config) throw new Failure('There is no wrangler.toml here. Run "npx tallygate init && npm install" first.');
+  const { unstable_readConfig } = wranglerLibrary();
+  try {
+    return unstable_readConfig({ config }, { hideWarnings: true });
+  } catch (error) {
+    throw new Failure(`${config} cannot be read: ${(error as Error).message}`);
+  }
+}
+
+/** Reads the project's settings. It refuses one that would run this release's code on an older schema. */
+export function readProject(): Project {
+  const { name, account_id, d1_databases } = readConfig();
+  const database = d1_databases.find(({ binding }) => binding === "DB");
+  if (!name || !database) throw new Failure("The wrangler configuration needs a name, and a D1 database bound as DB.");
+  const folder = path.resolve(database.migrations_dir ?? "migrations");
+  const missing = fs
+    .readdirSync(path.join(PACKAGE_ROOT, PACKAGE_MIGRATIONS))
+    .filter((file) => !fs.existsSync(path.join(folder, file)));
+  if (missing.length > 0) {
+    throw new Failure(`${folder} lacks ${missing.join(", ")}. Run "npx tallygate init" to add new migrations.`);
+  }
+  return { name, accountId: account_id, database: { ...database, migrations_dir: folder } };
+}
