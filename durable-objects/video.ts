@@ -73,7 +73,7 @@ export class VideoObject extends DurableObject<Env> {
     return this.#store.runAlarm(async (state) => {
       const hours = liveHours(state);
       await this.#collect(state);
-      if (state.dueMs === null) return;
+      // This is saved before the journal answers, so the run that follows a crash must not take it for nothing to do.
       state.dueMs = null;
       const nowMs = this.#store.now();
       const entries = reviewArrivals(state, this.#store, nowMs);
