@@ -46,13 +46,15 @@ export class JournalObject extends DurableObject<Env> {
     const nowMs = Date.now();
     const taken = this.#backlog.add(entries, parcel, nowMs);
     this.#tidyAtMs ||= nowMs + TIDY_MS;
-    const dueMs = this.#dueMs(nowMs) ?? this.#tidyAtMs;
-    if (this.#alarmAtMs === null || dueMs < this.#alarmAtMs || this.#alarmAtMs < nowMs - ALARM_LOST_MS)
-      this.#wakeAt(dueMs);
+    this.#wakeBy(this.#dueMs(nowMs) ?? this.#tidyAtMs, nowMs);
     return taken;
   }
 
+  /** It also sets a lost alarm again, so a monitor frees a backlog that no delivery comes to. */
   backlog(): BacklogFigures {
+    const nowMs = Date.now();
+    const dueMs = this.#dueMs(nowMs);
+    if (dueMs !== null) this.#wakeBy(dueMs, nowMs);
     return this.#backlog.figures();
   }
 
@@ -74,6 +76,11 @@ export class JournalObject extends DurableObject<Env> {
   #dueMs(nowMs: number): number | null {
     const times = this.#drains.flatMap((drain) => drain.dueMs(nowMs) ?? []);
     return times.length > 0 ? Math.min(...times) : null;
+  }
+
+  #wakeBy(atMs: number, nowMs: number): void {
+    if (this.#alarmAtMs === null || atMs < this.#alarmAtMs || this.#alarmAtMs < nowMs - ALARM_LOST_MS)
+      this.#wakeAt(atMs);
   }
 
   #wakeAt(atMs: number): void {

@@ -39,11 +39,14 @@ export class ShardObject extends DurableObject<Env> {
     return reply;
   }
 
-  /** Sends home what it has not been told yet, and says whether that was everything. */
+  /**
+   * Sends home what it has not been told yet, and says whether that was everything. No report comes after the
+   * shard's hour, so this call's save is the last chance to set a lost alarm again while log lines wait.
+   */
   async flush(): Promise<boolean> {
     const { state } = this.#store;
     if (!state) return true;
-    if (!hasToldAll(state)) {
+    if (!hasToldAll(state) || state.outbox.views > 0) {
       await this.#tellHome(state);
       await this.#store.save();
     }
