@@ -10,6 +10,7 @@ import { handToJournal, retryLater } from "../src/views/hand-over.ts";
 import type { ReportReply } from "../src/views/home.ts";
 import { dueBy, type Report } from "../src/views/intake.ts";
 import {
+  hasPassedAllOn,
   hasToldAll,
   isShardSpent,
   newShardState,
@@ -40,17 +41,16 @@ export class ShardObject extends DurableObject<Env> {
   }
 
   /**
-   * Sends home what it has not been told yet, and says whether that was everything. No report comes after the
-   * shard's hour, so this call's save is the last chance to set a lost alarm again while log lines wait.
+   * Sends home what it has not been told yet, and says whether nothing is left for home or the journal. No report
+   * comes after the shard's hour, so only this call can set a lost alarm again while log lines wait.
    */
   async flush(): Promise<boolean> {
     const { state } = this.#store;
-    if (!state) return true;
-    if (!hasToldAll(state) || state.outbox.views > 0) {
-      await this.#tellHome(state);
-      await this.#store.save();
-    }
-    return hasToldAll(state);
+    if (!state || hasPassedAllOn(state)) return true;
+    dueBy(state, this.#store.now() + VIEW_TICK_MS);
+    await this.#tellHome(state);
+    await this.#store.save();
+    return hasPassedAllOn(state);
   }
 
   override alarm(): Promise<void> {

@@ -45,8 +45,10 @@ export function nextTally(state: ShardState): Tally | null {
 
 export const hasToldAll = (state: ShardState): boolean => !state.tally && state.arrivals.days.size === 0;
 
+export const hasPassedAllOn = (state: ShardState): boolean => hasToldAll(state) && state.outbox.views === 0;
+
 export const isShardSpent = (state: ShardState, nowMs: number): boolean =>
-  hasToldAll(state) && state.outbox.views === 0 && nowMs >= hourDeletionMs(state.place.hour);
+  hasPassedAllOn(state) && nowMs >= hourDeletionMs(state.place.hour);
 
 export const SHARD_FORMAT: StateFormat<ShardState> = {
   format: 1,
