@@ -1,0 +1,43 @@
+// Faults to plant in the product, as patches that are applied while it is bundled. The model must catch each one.
+const patch = (file, find, replace) => ({ file, find, replace });
+
+export const PLANTED = {
+  "reply-before-write": patch(
+    "src/platform/object-store.ts",
+    "return this.#commit.join();",
+    "this.#commit.join(); return Promise.resolve();",
+  ),
+  "clock-runs-backwards": patch("src/platform/object-store.ts", "Math.max(this.#clockMs, Date.now())", "Date.now()"),
+  "lost-alarm-stays-lost": patch("src/platform/object-store.ts", " && this.#alarmAtMs > nowMs - ALARM_LOST_MS", ""),
+  "one-call-too-many": patch("src/limits/slots.ts", ".capacity(limit) - cost;", ".capacity(limit) - cost + 1;"),
+  "log-never-expires": patch(
+    "src/limits/slots.ts",
+    "const atMs = Math.max(nowMs, slot.state.atMs);",
+    "const atMs = slot.state.atMs;",
+  ),
+  "retry-without-id": patch(
+    "src/hits/hits.ts",
+    "hits.every(({ member }) => member) ? retrying(send) : send()",
+    "retrying(send)",
+  ),
+  "ids-forgotten-on-the-hour": patch("src/hits/counting.ts", " || ids.has(hourOf(nowMs) - 1, member)", ""),
+  "former-stripes-ignored": patch("src/hits/hits.ts", "hits = await unknownToFormer(env, stored, hits, former);", ""),
+  "totals-added-twice": patch("src/hits/totals-store.ts", "MAX(hits, excluded.hits)", "hits + excluded.hits"),
+  "late-total-overwrites": patch("src/views/totals-store.ts", "MAX(cleared, excluded.cleared)", "excluded.cleared"),
+  "chunk-taken-twice": patch("src/journal/backlog-store.ts", "number > taken", "number > 0"),
+  "changed-entry-removed": patch("src/journal/backlog-store.ts", "id = ? AND revision = ?", "id = ? AND revision >= ?"),
+  "chunk-sent-before-save": patch("src/views/hand-over.ts", "await store.save();", ""),
+  "outbox-without-bound": patch("src/views/intake.ts", "outbox.views >= settings.videoBacklog", "false"),
+  "shard-starts-empty": patch("durable-objects/shard.ts", "viewers.add(state.place.hour, member)", "void member"),
+  "tally-taken-twice": patch("src/views/home.ts", "tally.number <= (split", "tally.number < (split"),
+  "retried-alarm-does-nothing": patch(
+    "durable-objects/video.ts",
+    "state.dueMs = null;",
+    "if (state.dueMs === null) return; state.dueMs = null;",
+  ),
+  "journal-never-erased": patch(
+    "durable-objects/journal.ts",
+    "return this.#backlog.erase();",
+    "return Promise.resolve();",
+  ),
+};

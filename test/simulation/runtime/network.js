@@ -1,0 +1,55 @@
+import { injected } from "./actor.js";
+
+/** Some of these are longer than every timeout in the product. */
+const LATE_MS = [200, 1500, 12_000, 40_000];
+export const LATEST_CALL_MS = Math.max(...LATE_MS);
+
+/**
+ * Carries one call from the running actor to `destination`, where `arrive(respond)` serves it. A failed call
+ * may have run, may not have, or may be yet to run.
+ */
+export function call(world, destination, arrive) {
+  const { loop, random, outside } = world;
+  const caller = loop.actor;
+  const hopMs = () => random.between(1, 8);
+  const lateMs = () => random.between(1, random.pick(LATE_MS));
+
+  return new Promise((resolve, reject) => {
+    const answer = (outcome, delayMs = hopMs()) =>
+      loop.after(delayMs, caller, () => ("error" in outcome ? reject(outcome.error) : resolve(outcome.value)));
+    const deliver = (delayMs, respond) => loop.after(delayMs, outside, () => arrive(respond));
+    const fail = (what, flags) => answer({ error: injected(what, flags) });
+
+    function respond(outcome) {
+      if (world.strikes("lost reply")) fail("the reply was lost");
+      else answer(outcome, world.strikes("late reply") ? lateMs() : hopMs());
+    }
+
+    caller.gate(() => {
+      // Between two hops is where a crash does most harm.
+      if (caller.kind === "object" && world.strikes("object crash")) loop.after(hopMs(), caller, caller.crash);
+      if (world.isOut(destination)) return fail(`${destination} is away`);
+      if (world.strikes("lost call")) return fail("the call was lost");
+      if (destination === "object" && world.strikes("overloaded object"))
+        return fail("overloaded", { overloaded: true });
+      if (world.strikes("call that lands after failing")) {
+        deliver(lateMs(), () => {});
+        return fail("the connection broke");
+      }
+      // Clients repeat their own calls, since only they know which have ids.
+      if (caller.kind === "object" && world.strikes("repeated call")) deliver(lateMs(), () => {});
+      deliver(world.strikes("late call") ? lateMs() : hopMs(), respond);
+    });
+  });
+}
+
+/** A call to a service that does its work in one step. */
+export const callService = (world, destination, work) =>
+  call(world, destination, (respond) => {
+    try {
+      respond({ value: work() });
+    } catch (error) {
+      world.noteError(error);
+      respond({ error });
+    }
+  });

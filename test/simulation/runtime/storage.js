@@ -1,0 +1,103 @@
+import { clone } from "./clone.js";
+import { Sqlite } from "./sqlite.js";
+
+/**
+ * One object's disk. A write is seen at once and becomes durable a moment later. Until then the output gate holds
+ * back all that the object sends, and a crash undoes it.
+ */
+export class Disk {
+  rows = new Map();
+  /** `{atMs}`, new for each `setAlarm`, or null. */
+  alarm = null;
+  #sqlite;
+  /** What a crash goes back to, and what waits at the gate. */
+  #unconfirmed;
+
+  constructor(world, onDurable) {
+    this.world = world;
+    this.onDurable = onDurable;
+  }
+
+  get tables() {
+    return this.#sqlite?.query("SELECT name FROM sqlite_master WHERE type = 'table'").map(({ name }) => name) ?? [];
+  }
+
+  gate(send) {
+    if (this.#unconfirmed) this.#unconfirmed.waiting.push(send);
+    else send();
+  }
+
+  crash() {
+    if (!this.#unconfirmed) return;
+    this.world.reached("write undone by a crash");
+    const { rows, alarm, inTransaction } = this.#unconfirmed;
+    if (inTransaction) this.#sqlite.query("ROLLBACK");
+    Object.assign(this, { rows, alarm });
+    this.#unconfirmed = undefined;
+  }
+
+  close() {
+    this.#sqlite?.close();
+  }
+
+  /** The `ctx.storage` of one instance. */
+  storageFor(actor) {
+    const writing =
+      (write) =>
+      (...values) => {
+        this.#beginWrite(actor);
+        return write(...values);
+      };
+    return {
+      kv: {
+        get: (key) => clone(this.rows.get(key)),
+        put: writing((key, value) => void this.rows.set(key, clone(value))),
+        delete: writing((key) => this.rows.delete(key)),
+        list: ({ prefix = "", limit } = {}) =>
+          [...this.rows.keys()]
+            .filter((key) => key.startsWith(prefix))
+            .sort()
+            .slice(0, limit)
+            .map((key) => [key, clone(this.rows.get(key))]),
+      },
+      sql: { exec: (text, ...values) => this.#exec(actor, text, values) },
+      transactionSync: (work) => this.#writable(actor).atomically(work),
+      getAlarm: async () => this.alarm?.atMs ?? null,
+      setAlarm: writing(async (atMs) => {
+        if (!Number.isFinite(atMs)) this.world.noteError(new TypeError(`An alarm was set for ${atMs}`));
+        this.alarm = { atMs };
+      }),
+      deleteAll: writing(async () => {
+        for (const table of this.tables) this.#writable(actor).script(`DROP TABLE ${table}`);
+        Object.assign(this, { rows: new Map(), alarm: null });
+      }),
+    };
+  }
+
+  #exec(actor, text, values) {
+    const sqlite = /^\s*SELECT/i.test(text) ? this.#sqlite : this.#writable(actor);
+    const rows = text.includes(";") ? (sqlite.script(text) ?? []) : sqlite.query(text, values);
+    return Object.assign(rows, { raw: () => rows.map(Object.values), toArray: () => rows });
+  }
+
+  #writable(actor) {
+    this.#beginWrite(actor);
+    this.#sqlite ??= new Sqlite();
+    if (!this.#unconfirmed.inTransaction) this.#sqlite.query("BEGIN");
+    this.#unconfirmed.inTransaction = true;
+    return this.#sqlite;
+  }
+
+  #beginWrite(actor) {
+    if (!actor.alive) throw new Error("An instance wrote after its end");
+    if (this.#unconfirmed) return;
+    this.#unconfirmed = { rows: new Map(this.rows), alarm: this.alarm, inTransaction: false, waiting: [] };
+    this.world.loop.after(this.world.random.between(0, 4), actor, () => {
+      const { rows, inTransaction, waiting } = this.#unconfirmed;
+      if (inTransaction) this.#sqlite.query("COMMIT");
+      this.#unconfirmed = undefined;
+      this.onDurable(rows);
+      for (const send of waiting) send();
+    });
+  }
+}
