@@ -1,0 +1,69 @@
+import { env } from "cloudflare:workers";
+import fc from "fast-check";
+import { beforeAll, expect, test, vi } from "vitest";
+import { configDocument } from "../../src/config/schema.ts";
+import { routes } from "../../src/routes.ts";
+import { admin, api, body, call, configure, play, range, views, watch } from "../support/api.js";
+import { advance, MINUTE, SECOND } from "../support/clock.js";
+import { AWKWARD_NAMES, inUrl } from "./inputs.js";
+import { requestsFor } from "./requests.js";
+
+const SETTINGS = {
+  sites: [{ host: "shop.example", rules: [{ name: "/api/*", path: "/api/*" }] }],
+  views: { burst: { minViews: 10 } },
+};
+
+/** A token and ids that exist, so that requests get past the look-up. */
+const known = { video: ["a"] };
+
+beforeAll(async () => {
+  vi.spyOn(console, "log").mockImplementation(() => {});
+  await configure(SETTINGS);
+  await watch(range(12).map((index) => ["a", `viewer-${index}`]));
+  known.token = [(await play("a", "viewer")).token];
+  await advance(30 * SECOND, 10 * SECOND);
+  body(await api("POST", "/limit", { key: "a", id: "a" }));
+  known.id = [body(await admin("GET", "/holds")).holds[0].id];
+});
+
+test.each(routes.map(({ contract }) => [contract.method, contract.path, contract]))(
+  "%s %s blames bad input on the caller, and names the cause",
+  async (method, path, contract) => {
+    await configure(SETTINGS);
+    const documented = path === "/admin/config" ? { ...contract, documentedBody: configDocument } : contract;
+    const statuses = new Set();
+    const property = fc.asyncProperty(requestsFor(documented, known), async ({ url, body, headers, keyed }) => {
+      const { status, json, text } = await call(method, url, body, { key: keyed && env.ADMIN_KEY, headers });
+      statuses.add(status);
+      expect(status, text).toBeLessThan(500);
+      if (status >= 400)
+        expect(json, text).toMatchObject({ status, code: expect.any(String), detail: expect.any(String) });
+    });
+    await fc.assert(property, { seed: 1, numRuns: 150, endOnFailure: true });
+
+    const pastValidation = [...statuses].filter((status) => ![400, 401, 422].includes(status));
+    expect(pastValidation, "No input was valid: add samples for the route's fields to inputs.js").not.toEqual([]);
+    expect({}.polluted).toBeUndefined();
+  },
+);
+
+test("awkward names stay apart all the way to D1, and nothing that was accepted blocks a journal", async () => {
+  await configure({});
+  const names = AWKWARD_NAMES.filter((name) => name.length < 100).map((name) => `${name}!`);
+  body(
+    await api(
+      "POST",
+      "/hits",
+      names.map((key, index) => ({ key, count: index + 1 })),
+    ),
+  );
+  await watch(names.map((name) => [name, name]));
+  await advance(2 * MINUTE, 30 * SECOND);
+
+  expect(body(await admin("GET", "/health")).backlog).toMatchObject({ totals: 0, views: 0 });
+  for (const [index, name] of names.entries()) {
+    expect(body(await api("GET", `/totals?key=${inUrl(name)}`))).toMatchObject({ key: name, hits: index + 1 });
+    expect(await views(name), JSON.stringify(name)).toBe(1);
+    expect(body(await admin("GET", `/videos/${inUrl(name)}`))).toMatchObject({ video: name, received: 1 });
+  }
+});
