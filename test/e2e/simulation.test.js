@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { PLANTED } from "../simulation/planted.js";
-import { FAULTS } from "../simulation/scenario.js";
+import { FAULTS, OUTAGES } from "../simulation/scenario.js";
 import { loadSimulation } from "../simulation/simulate.js";
 
 const QUICK_SEEDS = 100;
@@ -8,7 +8,8 @@ const QUICK_SEEDS = 100;
 const MOST_SEEDS = 1000;
 
 const FEATURES = [
-  ...["clock skew", "D1 outage", "R2 outage", "object outage", "write undone by a crash"],
+  ...OUTAGES.map((destination) => `${destination} outage`),
+  ...["clock skew", "write undone by a crash"],
   ...["change of journals", "change of shards", "change of stripes", "call to VIDEOS.slice", "reply of backlog_full"],
   ...["hold rejected (burst)", "verdict on an open hold"],
 ];

@@ -27,8 +27,9 @@ export const FAULTS = [
   "late alarm",
   "repeated alarm",
   "dropped alarm",
-  "short R2 list",
 ];
+
+export const OUTAGES = ["D1", "R2", "KEYS", "VIDEOS", "SHARDS", "JOURNALS"];
 
 /** An hour, a day and a month end here, and most seeds run across it. */
 const MIDNIGHT_MS = Date.parse("2031-04-01T00:00:00Z");
@@ -44,11 +45,20 @@ function chooseFaults(world) {
 
 async function outage(client, spanMs) {
   const { world } = client;
-  if (!world.random.chance(0.4)) return;
+  if (!world.random.chance(0.5)) return;
   const lengthMs = world.random.between(SECOND, world.random.pick([20 * SECOND, 3 * MINUTE]));
-  await client.spread(1, spanMs + 40 * SECOND, () =>
-    world.startOutage(world.random.pick(["D1", "R2", "R2", "object"]), lengthMs),
-  );
+  await client.spread(1, spanMs + 40 * SECOND, () => world.startOutage(world.random.pick(OUTAGES), lengthMs));
+}
+
+/** The time between two episodes. No client waits through it, so an outage here can outlast ids and tokens. */
+function pause(world) {
+  const { loop, random } = world;
+  const lengthMs = random.between(0, random.pick([5 * SECOND, 5 * SECOND, 6 * MINUTE, 70 * MINUTE, 3 * HOUR]));
+  if (random.chance(0.08)) {
+    world.startOutage(random.pick(OUTAGES), lengthMs);
+    if (lengthMs > HOUR) world.reached("outage of over an hour");
+  }
+  return loop.sleep(lengthMs);
 }
 
 /**
@@ -96,7 +106,7 @@ export async function playScenario(world) {
   for (const _ of range(random.between(2, 3))) {
     const spanMs = random.pick([2, 15, 40]) * SECOND;
     await Promise.all([...[...traffic, operator].map((each) => each.episode(spanMs)), outage(client, spanMs)]);
-    await loop.sleep(random.between(0, random.pick([5 * SECOND, 5 * SECOND, 6 * MINUTE, 70 * MINUTE, 3 * HOUR])));
+    await pause(world);
     if (traffic.includes(hits) && random.chance(0.3)) await operator.restripe();
   }
 
@@ -110,7 +120,8 @@ export async function playScenario(world) {
   const bounds = {
     skewMs: world.maxSkewMs,
     latestCallMs: LATEST_CALL_MS,
-    mayRepeatLines: world.counts.has("alarm given up"),
+    // A journal recognises a repeated delivery for two hours. The recount drops a later one.
+    mayRepeatLines: world.counts.has("alarm given up") || world.counts.has("outage of over an hour"),
   };
   const keys = ["page", "striped", "bare", "quota", "meter", "paced"];
   const totals = await readEach(keys, (key) => client.must("GET", `/totals?key=${key}`));

@@ -30,7 +30,7 @@ export function call(world, destination, arrive) {
       if (caller.kind === "object" && world.strikes("object crash")) loop.after(hopMs(), caller, caller.crash);
       if (world.isOut(destination)) return fail(`${destination} is away`);
       if (world.strikes("lost call")) return fail("the call was lost");
-      if (destination === "object" && world.strikes("overloaded object"))
+      if (world.isNamespace(destination) && world.strikes("overloaded object"))
         return fail("overloaded", { overloaded: true });
       if (world.strikes("call that lands after failing")) {
         deliver(lateMs(), () => {});

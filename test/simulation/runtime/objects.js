@@ -124,7 +124,7 @@ export class ObjectHost {
 export function namespace(world, binding) {
   const invoke = (name, method, values) => {
     const sent = clone(values);
-    return call(world, "object", (respond) => {
+    return call(world, binding, (respond) => {
       world.reached(`call to ${binding}.${method}`, name);
       world.host(binding, name).serve(async (instance) => clone(await instance[method](...clone(sent))), respond);
     });

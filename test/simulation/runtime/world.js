@@ -51,6 +51,10 @@ export class World {
     return { ...this.secrets, ...Object.fromEntries(namespaces), DB: this.d1.binding, VIEW_LOG: this.r2.binding };
   }
 
+  isNamespace(destination) {
+    return destination in CLASSES;
+  }
+
   host(binding, name) {
     const id = `${binding}/${name}`;
     if (!this.hosts.has(id)) this.hosts.set(id, new ObjectHost(this, binding, name, this.product[CLASSES[binding]]));
