@@ -1,11 +1,16 @@
 import { currentConfig } from "./config/cache.ts";
 import { foldOldTotals } from "./hits/totals-store.ts";
+import { recountDueDays } from "./payouts/recount/nightly.ts";
 import { durationMs } from "./platform/duration.ts";
 import type { Env } from "./platform/env.ts";
 import { dayOf } from "./platform/time.ts";
 
-/** The cron trigger's work. Each job catches up by itself after a missed night. */
+/** The cron trigger's work. Each job catches up by itself after a missed night, and one that fails stops no other. */
 export async function runNightly(env: Env, nowMs: number): Promise<void> {
-  const { storage } = (await currentConfig(env)).document;
-  await foldOldTotals(env.DB, dayOf(nowMs - durationMs(storage.totalsRetention)));
+  const { document } = await currentConfig(env);
+  const jobs = await Promise.allSettled([
+    foldOldTotals(env.DB, dayOf(nowMs - durationMs(document.storage.totalsRetention))),
+    recountDueDays(env, document, nowMs),
+  ]);
+  for (const job of jobs) if (job.status === "rejected") throw job.reason;
 }

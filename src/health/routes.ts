@@ -2,9 +2,12 @@ import * as z from "zod";
 import { currentConfig } from "../config/cache.ts";
 import { route } from "../http/route.ts";
 import { readDegraded } from "../limits/degraded-store.ts";
+import { readLastRecount } from "../payouts/recount/runs-store.ts";
+import { recount } from "../payouts/schemas.ts";
 import type { Env } from "../platform/env.ts";
 import { logFault } from "../platform/events.ts";
 import { journalObject, retrying } from "../platform/objects.ts";
+import { countOpenHolds } from "../views/final-store.ts";
 
 export const health = z.object({
   backlog: z
@@ -15,6 +18,11 @@ export const health = z.object({
     })
     .nullable(),
   degraded: z.object({ thisHour: z.number(), lastDay: z.number() }).nullable(),
+  lastRecount: recount
+    .pick({ id: true, day: true, status: true, startedAt: true, finishedAt: true, error: true })
+    .nullable()
+    .describe("The newest final run of the latest day that has one. Null before the first."),
+  openHolds: z.number().nullable(),
   unreachable: z.array(z.string()).describe("The figures that could not be read, and are null."),
 });
 export type Health = z.output<typeof health>;
@@ -40,11 +48,13 @@ async function readHealth(env: Env, nowMs: number): Promise<Health> {
       unreachable.push(name);
       return null;
     });
-  const [backlog, degraded] = await Promise.all([
+  const [backlog, degraded, lastRecount, openHolds] = await Promise.all([
     orNull("backlog", readBacklog(env, nowMs)),
     orNull("degraded", readDegraded(env.DB, nowMs)),
+    orNull("lastRecount", readLastRecount(env.DB, nowMs)),
+    orNull("openHolds", countOpenHolds(env.DB)),
   ]);
-  return { backlog, degraded, unreachable };
+  return { backlog, degraded, lastRecount, openHolds, unreachable };
 }
 
 export const healthRoutes = [

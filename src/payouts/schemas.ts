@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { text, word } from "../platform/fields.ts";
+import { MAX_AMOUNT } from "../platform/bounds.ts";
+import { text, wholeInQuery, word } from "../platform/fields.ts";
 import { day, parseDay } from "../platform/timestamp.ts";
 import { DROP_REASONS } from "./reasons.ts";
 
@@ -41,7 +42,7 @@ export const botRemoval = z.object({
 
 // The log
 
-export const logQuery = z.strictObject({ day, cursor: cursorInQuery });
+export const logQuery = z.strictObject({ day, cursor: text.optional() });
 export const importReceipt = z.object({ imported: z.number(), days: z.array(z.string()) });
 
 // Recounts
@@ -49,24 +50,36 @@ export const importReceipt = z.object({ imported: z.number(), days: z.array(z.st
 export const recountRequest = z.strictObject({ day });
 export const recountTicket = z.object({ id: z.string() });
 export const recountPath = z.strictObject({ id: text });
-export const recountsQuery = z.strictObject({ day: day.optional(), cursor: cursorInQuery });
+const numberedCursor = wholeInQuery(0, MAX_AMOUNT).optional();
+export const recountsQuery = z.strictObject({ day: day.optional(), cursor: numberedCursor });
+export const segmentsQuery = z.strictObject({ cursor: numberedCursor });
 
 export const RECOUNT_STAGES = ["plan", "shuffle", "rings", "count", "post", "done"] as const;
 
 export const recountProgress = z.object({
   stage: z.enum(RECOUNT_STAGES),
-  done: z.number().describe("Tasks of this stage that have finished."),
-  total: z.number(),
+  done: z.number().describe("Tasks that have finished."),
+  total: z.number().describe("Tasks planned so far. Each pass adds its own."),
 });
 export type RecountProgress = z.output<typeof recountProgress>;
+
+export const ruleSettings = z.object({
+  ringAccounts: z.number(),
+  anonymousPerAddress: z.number(),
+  anonymousPaid: z.boolean(),
+  beforePayouts: z.boolean(),
+});
+export type RuleSettings = z.output<typeof ruleSettings>;
 
 export const recountInputs = z.object({
   segments: z.number(),
   logDigest: z.string().describe("Changes when a segment is added or removed."),
   holdsDigest: z.string(),
   botsRevision: z.number(),
+  ownersRevision: z.number(),
+  findings: z.string().describe("The R2 key of the holds and bots that the run applied."),
   rulesVersion: z.number(),
-  rules: z.record(z.string(), z.union([z.number(), z.boolean()])).describe("The settings that the rules ran with."),
+  rules: ruleSettings,
 });
 export type RecountInputs = z.output<typeof recountInputs>;
 
@@ -80,6 +93,10 @@ export const recount = z.object({
   payable: z.number(),
   dropped,
   superseded: z.boolean().describe("A newer run of the day posted first, so the ledger has that run's figures."),
+  unpaidBecause: z
+    .enum(["no_rate", "other_currency"])
+    .nullable()
+    .describe("Why a final run corrected the public counts, but left the ledger alone."),
   progress: recountProgress,
   inputs: recountInputs.nullable().describe("Null until the run has planned."),
   error: z.string().nullable(),

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { duration } from "../platform/duration.ts";
 import { whole } from "../platform/fields.ts";
+import { DAY_MS } from "../platform/time.ts";
 import { day } from "../platform/timestamp.ts";
 
 export const payoutSettings = z.strictObject({
@@ -9,6 +11,16 @@ export const payoutSettings = z.strictObject({
     .toUpperCase()
     .regex(/^[A-Z]{3}$/, 'must be a code such as "USD"')
     .default("USD"),
-  microsPerView: whole(0, 1_000_000).optional(),
-  from: day.optional(),
+  microsPerView: whole(0, 1_000_000).optional().describe("Millionths of the currency. A day keeps its first rate."),
+  from: day.optional().describe("Earlier days count, but never pay."),
+  lookBack: duration(DAY_MS, 366 * DAY_MS)
+    .default("45d")
+    .describe("How long the nightly recount watches a day for changes."),
+  logRetention: duration(7 * DAY_MS, 36_600 * DAY_MS)
+    .optional()
+    .describe("How long a day's log is kept. By default for ever."),
+  ringAccounts: whole(100).default(1000).describe("The fewest new accounts that make a ring."),
+  anonymousPerAddress: whole(1).default(20).describe("Anonymous views that one address earns a video in an hour."),
 });
+
+export type PayoutSettings = z.output<typeof payoutSettings>;

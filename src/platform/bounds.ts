@@ -129,3 +129,44 @@ export const COMMIT_PATIENCE_MS = 80;
 export const DELETES_PER_RUN = 2000;
 /** Cloudflare may run an alarm a minute late. One that is later than this is taken to be lost, and set again. */
 export const ALARM_LOST_MS = 2 * MINUTE_MS;
+
+// Payouts
+
+export const MAX_IMPORT_BYTES = 8 * MIB;
+export const MAX_IMPORT_LINES = 10_000;
+/** Each day in an import is a subrequest. */
+export const MAX_IMPORT_DAYS = 2000;
+/** Each segment in an export is a subrequest, and a request has 10,000. */
+export const EXPORT_PAGES = 5;
+/** Every task that reads the log holds the whole list, which is then about 15 MB. */
+export const MAX_BOTS = 200_000;
+/** After a day's end, its last tokens live for an hour, and their views get another to reach the log. */
+export const FINAL_AFTER_MS = 2 * HOUR_MS;
+/** Longer than a step may take. A run that has been silent for this long has died. */
+export const RECOUNT_SILENCE_MS = 15 * MINUTE_MS;
+/** Each costs the cron trigger a few D1 queries of its 1,000. The rest wait for the next night. */
+export const RECOUNTS_PER_NIGHT = 100;
+/** Pages of a day's segments that a request lists to see a change. A longer log is compared in a Workflow. */
+export const QUICK_LISTING_PAGES = 10;
+/** The work lines that one task reads. As strings, maps and output they take about five times as much. */
+export const TASK_BYTES = 8 * MIB;
+/** The files that one task reads, each with a subrequest. */
+export const TASK_FILES = 256;
+/** Two rounds of this many buckets cut a billion views down to tasks. */
+export const SHUFFLE_BUCKETS = 128;
+/** Each round shrinks even a single key's lines, so a shuffle this deep has met a fault. */
+export const MAX_SHUFFLE_ROUNDS = 16;
+/** What an instance spends on tasks. The rest of its 10,000 subrequests is for planning and for its children. */
+export const INSTANCE_SUBREQUESTS = 5000;
+/** Children that one instance runs at once. More would only queue at D1. */
+export const CHILDREN_AT_ONCE = 16;
+/** A Worker has six connections, and one is kept for writing. */
+export const READS_AT_ONCE = 5;
+/** Videos in the search for rings. Those with the fewest established viewers for each new one come first. */
+export const MAX_RING_VIDEOS = 20_000;
+/** An account's videos are paired with each other, so only this many of them are, in the same order. */
+export const MAX_PAIRED_VIDEOS = 12;
+/** Pairs of videos that the search for rings keeps, the closest first. */
+export const MAX_RING_LINKS = 100_000;
+/** Rows in one query for a CSV file, so that millions of rows stay within D1's 1,000 queries. */
+export const CSV_QUERY_ROWS = 10_000;

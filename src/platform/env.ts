@@ -21,4 +21,5 @@ export interface Env extends Secrets {
   SHARDS: DurableObjectNamespace<ShardObject>;
   JOURNALS: DurableObjectNamespace<JournalObject>;
   CONFIG_COPY: DurableObjectNamespace<ConfigCopyObject>;
+  RECOUNTS: Workflow;
 }

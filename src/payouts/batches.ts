@@ -1,0 +1,30 @@
+/** Cuts items into runs that each weigh at most `most` and hold at most `mostItems`. A heavier item goes alone. */
+export function* batches<Item>(
+  items: Iterable<Item>,
+  weigh: (item: Item) => number,
+  most: number,
+  mostItems = Number.POSITIVE_INFINITY,
+): Generator<Item[]> {
+  let batch: Item[] = [];
+  let weight = 0;
+  for (const item of items) {
+    const more = weigh(item);
+    if (batch.length > 0 && (weight + more > most || batch.length === mostItems)) {
+      yield batch;
+      batch = [];
+      weight = 0;
+    }
+    batch.push(item);
+    weight += more;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+export const chunks = <Item>(items: Iterable<Item>, length: number): Generator<Item[]> =>
+  batches(items, () => 1, length);
+
+export function sum<Item>(items: Iterable<Item>, weigh: (item: Item) => number): number {
+  let total = 0;
+  for (const item of items) total += weigh(item);
+  return total;
+}

@@ -1,0 +1,50 @@
+import { route } from "../../http/route.ts";
+import { MAX_BOTS } from "../../platform/bounds.ts";
+import type { Secrets } from "../../platform/env.ts";
+import { Problem } from "../../platform/problem.ts";
+import { pseudonym } from "../../platform/pseudonym.ts";
+import * as schemas from "../schemas.ts";
+import { addBot, listBots, removeBot } from "./store.ts";
+
+async function identify(secrets: Secrets, request: schemas.BotRequest): Promise<Omit<schemas.Bot, "listedAt">> {
+  const [[kind, name]] = Object.entries(request) as [[schemas.Bot["kind"], string]];
+  return { kind, pseudonym: kind === "pseudonym" ? name : await pseudonym(secrets, kind, name) };
+}
+
+const botList = { path: "/admin/bots", access: "admin" } as const;
+
+export const botRoutes = [
+  route(
+    {
+      ...botList,
+      method: "POST",
+      summary: "List a bot, so that recounts drop its views",
+      body: schemas.botRequest,
+      reply: schemas.bot,
+      failures: { 409: "The list is full" },
+    },
+    async ({ body }, c) => {
+      const { pseudonym, kind } = await identify(c.env, body);
+      const bot = await addBot(c.env.DB, pseudonym, kind, Date.now());
+      if (bot) return bot;
+      throw new Problem(409, "bot_list_full", `The list holds ${MAX_BOTS} bots. DELETE /admin/bots makes room.`);
+    },
+  ),
+  route(
+    {
+      ...botList,
+      method: "DELETE",
+      summary: "Unlist a bot, so that recounts pay its views again",
+      body: schemas.botRequest,
+      reply: schemas.botRemoval,
+    },
+    async ({ body }, c) => {
+      const { pseudonym } = await identify(c.env, body);
+      return { pseudonym, removed: await removeBot(c.env.DB, pseudonym) };
+    },
+  ),
+  route(
+    { ...botList, method: "GET", summary: "Read the bot list", query: schemas.pageQuery, reply: schemas.bots },
+    ({ query }, c) => listBots(c.env.DB, query.cursor),
+  ),
+];

@@ -1,0 +1,74 @@
+import { dayPrefix } from "../../journal/segment.ts";
+import { PAGE_ROWS, QUICK_LISTING_PAGES } from "../../platform/bounds.ts";
+import { digest } from "../../platform/digest.ts";
+import { Problem } from "../../platform/problem.ts";
+import { listObjects } from "../listing.ts";
+
+export interface Segment {
+  key: string;
+  /** As stored, gzipped. */
+  bytes: number;
+}
+
+/** How far a day's log has been listed. The digest covers the names so far, and each name is a hash of its lines. */
+export interface Listing {
+  segments: number;
+  lastKey: string;
+  digest: string;
+  ended: boolean;
+}
+
+export const UNLISTED: Listing = { segments: 0, lastKey: "", digest: "", ended: false };
+
+/** Lists up to `pages` more pages of a day's segments, and hands each to `take` with its number. */
+export async function listSegments(
+  log: R2Bucket,
+  day: string,
+  from: Listing,
+  pages: number,
+  take?: (segments: Segment[], page: number) => unknown,
+): Promise<Listing> {
+  const listing = { ...from };
+  for (let left = pages; left > 0 && !listing.ended; left--) {
+    const segments: Segment[] = [];
+    const options = { prefix: dayPrefix(day), startAfter: listing.lastKey };
+    for await (const { key, size } of listObjects(log, options, PAGE_ROWS)) segments.push({ key, bytes: size });
+    listing.ended = segments.length < PAGE_ROWS;
+    if (segments.length === 0) break;
+    await take?.(segments, listing.segments / PAGE_ROWS);
+    listing.segments += segments.length;
+    listing.lastKey = segments.at(-1)?.key ?? "";
+    listing.digest = await digest(listing.digest + segments.map(({ key }) => key).join(), 16);
+  }
+  return listing;
+}
+
+/** Whether a day's log differs from the one that a run read. `undefined` if it is too long to tell in a request. */
+export async function hasLogChanged(
+  log: R2Bucket,
+  day: string,
+  read: { segments: number; logDigest: string },
+): Promise<boolean | undefined> {
+  if (read.segments >= QUICK_LISTING_PAGES * PAGE_ROWS) return undefined;
+  return (await listSegments(log, day, UNLISTED, QUICK_LISTING_PAGES)).digest !== read.logDigest;
+}
+
+/** The days that have a segment, oldest first. `start` narrows them, as `2027-03` does to a month. */
+export async function listLoggedDays(log: R2Bucket, start = ""): Promise<string[]> {
+  const days: string[] = [];
+  for (let cursor: string | undefined; ; ) {
+    const page = await log.list({ prefix: `day=${start}`, delimiter: "/", cursor });
+    days.push(...page.delimitedPrefixes.flatMap((prefix) => /^day=(\d{4}-\d\d-\d\d)\/$/.exec(prefix)?.[1] ?? []));
+    if (!page.truncated) return [...new Set(days)].sort();
+    cursor = page.cursor;
+  }
+}
+
+export async function getSegment(log: R2Bucket, key: string): Promise<R2ObjectBody> {
+  const segment = await log.get(key);
+  if (!segment) throw new Error(`The segment ${key} is gone from the log.`);
+  return segment;
+}
+
+export const logExpired = (day: string): Problem =>
+  new Problem(409, "log_expired", `day: the log of ${day} was deleted under payouts.logRetention. Its figures stand.`);

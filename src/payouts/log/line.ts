@@ -1,0 +1,75 @@
+// The two forms of an imported line: a site's own, with ids and an address, and one that was exported.
+import * as z from "zod";
+import { parseAddress } from "../../platform/address.ts";
+import { WATCH_MS } from "../../platform/bounds.ts";
+import type { Secrets } from "../../platform/env.ts";
+import { text, whole } from "../../platform/fields.ts";
+import { pseudonym } from "../../platform/pseudonym.ts";
+import { isoTime } from "../../platform/time.ts";
+import { timestamp, timestampOrDay } from "../../platform/timestamp.ts";
+import { addressPseudonym, type LoggedView, prefixPseudonym } from "../../views/log-line.ts";
+import { parseAsn } from "../../views/settings.ts";
+import { loggedPseudonym } from "../schemas.ts";
+
+/** Exports from databases and spreadsheets write an absent value as null or as an empty text. */
+const absentOr = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
+
+const refuse = (context: z.RefinementCtx, message: string): never => {
+  context.addIssue(message);
+  return z.NEVER;
+};
+
+const address = z
+  .string()
+  .transform((ip, context) => parseAddress(ip.trim()) ?? refuse(context, "must be an IPv4 or IPv6 address"));
+const network = z
+  .union([z.number(), z.string()])
+  .transform((asn, context) => parseAsn(asn) ?? refuse(context, 'must be an ASN such as 64500 or "AS64500"'));
+
+export const ownLine = z.strictObject({
+  id: text,
+  video: text,
+  viewer: text,
+  at: timestamp.transform(isoTime),
+  ip: absentOr(address),
+  network: absentOr(network),
+  device: absentOr(text),
+  accountCreatedAt: absentOr(timestampOrDay.transform(isoTime)),
+});
+
+/** The fields are in the order that the log writes them, so that a line comes back byte for byte. */
+export const exportedLine = z.strictObject({
+  v: z.literal(1, "must be 1, the only format of the log so far"),
+  id: z.string().regex(/^[\da-f]{16,64}$/, "must be hex digits, as the log has it"),
+  video: text,
+  viewer: loggedPseudonym,
+  at: timestamp.transform(isoTime),
+  anonymous: absentOr(z.literal(true)),
+  device: absentOr(loggedPseudonym),
+  accountCreatedAt: absentOr(timestamp.transform(isoTime)),
+  address: absentOr(loggedPseudonym),
+  prefix: absentOr(loggedPseudonym),
+  network: absentOr(network),
+  trusted: absentOr(z.literal(true)),
+  watchMs: absentOr(whole(1, WATCH_MS)),
+  receivedAt: absentOr(timestamp.transform(isoTime)),
+});
+
+export type ImportedLine = z.output<typeof ownLine | typeof exportedLine>;
+
+export async function toLoggedView(secrets: Secrets, line: ImportedLine): Promise<LoggedView> {
+  if ("v" in line) return line;
+  return {
+    v: 1,
+    id: await pseudonym(secrets, "token", line.id),
+    video: line.video,
+    viewer: await pseudonym(secrets, "viewer", line.viewer),
+    at: line.at,
+    device: line.device && (await pseudonym(secrets, "device", line.device)),
+    accountCreatedAt: line.accountCreatedAt,
+    address: line.ip && (await addressPseudonym(secrets, line.ip)),
+    prefix: line.ip && (await prefixPseudonym(secrets, line.ip)),
+    network: line.network,
+  };
+}

@@ -1,0 +1,63 @@
+// Fixes all that a run reads before it counts anything, so that its answer follows from what it records.
+import { digest } from "../../platform/digest.ts";
+import type { Env } from "../../platform/env.ts";
+import { type DayHold, readHoldsOfDay } from "../../views/final-store.ts";
+import { sum } from "../batches.ts";
+import { readBotList } from "../bots/store.ts";
+import { readOwnersRevision } from "../ledger/owners-store.ts";
+import { type Listing, listSegments, UNLISTED } from "../log/days.ts";
+import { RULES_VERSION } from "../rules/index.ts";
+import type { Job } from "./job.ts";
+import { planCost, readTasks } from "./planner.ts";
+import { segmentsKey, writeFindings, writeRecord } from "./records.ts";
+import type { PlannedRun, Run, Steps } from "./run.ts";
+import { recordInputs, reportProgress } from "./runs-store.ts";
+
+const PAGES_PER_STEP = 25;
+
+export const digestHolds = (holds: DayHold[]): Promise<string> => digest(JSON.stringify(holds), 16);
+
+async function recordSegments(env: Env, run: Run, from: Listing): Promise<{ listing: Listing; pages: Job[] }> {
+  const pages: Job[] = [];
+  const listing = await listSegments(env.VIEW_LOG, run.day, from, PAGES_PER_STEP, async (segments, page) => {
+    await writeRecord(env.VIEW_LOG, segmentsKey(run.id, page), segments);
+    const cost = planCost(0) + sum(readTasks(segments, page, run.sizes), (task) => task.cost);
+    pages.push({ kind: "page", id: `page-${page}`, cost, page });
+  });
+  await reportProgress(env.DB, run, Date.now(), { stage: "plan" });
+  return { listing, pages };
+}
+
+async function recordFindings(env: Env, run: Run, listing: Listing) {
+  const [holds, bots, ownersRevision] = await Promise.all([
+    readHoldsOfDay(env.DB, run.day),
+    readBotList(env.DB),
+    readOwnersRevision(env.DB),
+  ]);
+  const findingsKey = await writeFindings(env.VIEW_LOG, { holds, bots: bots.pseudonyms });
+  await recordInputs(env.DB, run, {
+    segments: listing.segments,
+    logDigest: listing.digest,
+    holdsDigest: await digestHolds(holds),
+    botsRevision: bots.revision,
+    ownersRevision,
+    findings: findingsKey,
+    rulesVersion: RULES_VERSION,
+    rules: run.rules,
+  });
+  return { findingsKey, ownersRevision };
+}
+
+/** Returns the run with its inputs, and a job for each page of its segments. */
+export async function planRun(env: Env, asked: Run, steps: Steps) {
+  const pages: Job[] = [];
+  let listing = UNLISTED;
+  while (!listing.ended) {
+    const from = listing;
+    const listed = await steps.do(`list-${from.segments}`, () => recordSegments(env, asked, from));
+    pages.push(...listed.pages);
+    listing = listed.listing;
+  }
+  const run: PlannedRun = { ...asked, ...(await steps.do("inputs", () => recordFindings(env, asked, listing))) };
+  return { run, pages, logDigest: listing.digest };
+}

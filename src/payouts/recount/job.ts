@@ -1,0 +1,35 @@
+// A run is a tree of jobs. A task does work in one step. Any other job plans, in one step, the jobs below it.
+import type { StageName } from "./stages/index.ts";
+import type { Cut } from "./work-files.ts";
+
+interface Planned {
+  /** Unique in its run. It names the job's step and its output files. */
+  id: string;
+  /** At least the subrequests that a task makes. For any other job, an estimate with all that is below it. */
+  cost: number;
+}
+
+/** A stage's lines in a folder, after `round` rounds of splitting. */
+export interface Shuffle {
+  stage: StageName;
+  folder: string;
+  round: number;
+}
+
+export type Task = Planned &
+  (
+    | { kind: "read"; page: number; from: number; to: number }
+    | { kind: "split"; shuffle: Shuffle; cut: Cut; into: string }
+    | { kind: "reduce"; shuffle: Shuffle; cut: Cut }
+  );
+
+export type Plan = Planned &
+  (
+    | { kind: "page"; page: number }
+    | { kind: "stage"; shuffle: Shuffle }
+    | { kind: "oversize"; shuffle: Shuffle; buckets: Cut["buckets"] }
+  );
+
+export type Job = Task | Plan;
+
+export const isTask = (job: Job): job is Task => job.kind === "read" || job.kind === "split" || job.kind === "reduce";

@@ -1,0 +1,53 @@
+import { readSegment } from "../../../journal/segment.ts";
+import { READS_AT_ONCE } from "../../../platform/bounds.ts";
+import type { LoggedView } from "../../../views/log-line.ts";
+import { chunks } from "../../batches.ts";
+import { getSegment, type Segment } from "../../log/days.ts";
+import { viewJudge } from "../../rules/index.ts";
+import type { Findings } from "../../rules/rule.ts";
+import { WHOLE_DAY } from "../output.ts";
+import { readRecord } from "../records.ts";
+import { LINES_READ } from "../results-store.ts";
+import type { TaskContext } from "./stage.ts";
+import { tokenLine } from "./tokens.ts";
+
+function parseLogged(text: string, day: string): LoggedView {
+  const view: LoggedView = JSON.parse(text);
+  if (view.v !== 1 || !view.at.startsWith(day)) throw new Error(`It has a line that is not a format 1 view of ${day}.`);
+  return view;
+}
+
+/** Reads segments one at a time, judges each view by itself, and keys it by its token. */
+export async function readLog(segments: Segment[], { env, run, output }: TaskContext): Promise<void> {
+  const judge = viewJudge(await readRecord<Findings>(env.VIEW_LOG, run.findingsKey));
+  const dayStartMs = Date.parse(run.day);
+  const lines = output.lines("tokens");
+  let bytes = 0;
+  let views = 0;
+
+  function take(text: string): void {
+    for (const logged of text.split("\n")) {
+      if (logged === "") continue;
+      const view = parseLogged(logged, run.day);
+      const line = tokenLine(view, dayStartMs, judge(view));
+      lines.push(line);
+      bytes += line.length + 1;
+      views++;
+    }
+  }
+
+  for (const some of chunks(segments, READS_AT_ONCE)) {
+    for (const segment of await Promise.all(some.map(({ key }) => getSegment(env.VIEW_LOG, key)))) {
+      if (bytes >= run.sizes.taskBytes) {
+        await output.flush();
+        bytes = 0;
+      }
+      try {
+        take(await readSegment(segment));
+      } catch (error) {
+        throw new Error(`The segment ${segment.key} could not be read. ${(error as Error).message}`);
+      }
+    }
+  }
+  output.counts("outcomes").add(WHOLE_DAY, LINES_READ, views);
+}

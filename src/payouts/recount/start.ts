@@ -1,0 +1,53 @@
+import type { ConfigDocument } from "../../config/schema.ts";
+import { FINAL_AFTER_MS, INSTANCE_SUBREQUESTS, TASK_BYTES, TASK_FILES } from "../../platform/bounds.ts";
+import { randomId } from "../../platform/digest.ts";
+import type { Env } from "../../platform/env.ts";
+import { unsetSecret } from "../../platform/secrets.ts";
+import { DAY_MS } from "../../platform/time.ts";
+import type { Recount, RuleSettings } from "../schemas.ts";
+import type { Run, Sizes } from "./run.ts";
+import { failRun, insertRun } from "./runs-store.ts";
+import { startInstance } from "./scheduler.ts";
+
+const SIZES: Sizes = { taskBytes: TASK_BYTES, taskFiles: TASK_FILES, instanceSubrequests: INSTANCE_SUBREQUESTS };
+
+export const isFinal = (day: string, nowMs: number): boolean => nowMs >= Date.parse(day) + DAY_MS + FINAL_AFTER_MS;
+
+export const rulesFor = ({ payouts, views }: ConfigDocument, day: string): RuleSettings => ({
+  ringAccounts: payouts.ringAccounts,
+  anonymousPerAddress: payouts.anonymousPerAddress,
+  anonymousPaid: views.anonymous === "paid",
+  beforePayouts: payouts.from !== undefined && day < payouts.from,
+});
+
+/** Records a run, starts its Workflow, and returns its id. */
+export async function startRecount(
+  env: Env,
+  document: ConfigDocument,
+  { day, trigger, unlessLogDigest }: Pick<Recount, "day" | "trigger"> & Pick<Run, "unlessLogDigest">,
+  nowMs: number,
+): Promise<string> {
+  // Without it, a creator's own views could not be told.
+  if (!env.HASH_SECRET) throw unsetSecret("HASH_SECRET");
+  const id = `${day}-${randomId(6)}`;
+  const final = isFinal(day, nowMs);
+  const run: Run = {
+    format: 1,
+    id,
+    number: await insertRun(env.DB, { id, day, final, trigger }, nowMs),
+    day,
+    final,
+    rules: rulesFor(document, day),
+    microsPerView: document.payouts.microsPerView ?? null,
+    currency: document.payouts.currency,
+    sizes: SIZES,
+    unlessLogDigest,
+  };
+  try {
+    await startInstance(env, id, { run });
+  } catch (error) {
+    await failRun(env.DB, run, "The Workflow could not be started.", nowMs);
+    throw error;
+  }
+  return id;
+}

@@ -1,0 +1,28 @@
+import type { Env } from "../../platform/env.ts";
+import type { Task } from "./job.ts";
+import { Output } from "./output.ts";
+import { readSegmentsPage } from "./records.ts";
+import type { PlannedRun } from "./run.ts";
+import { STAGES } from "./stages/index.ts";
+import { readLog } from "./stages/read.ts";
+import { readCut, writeWorkFile } from "./work-files.ts";
+
+async function fill(env: Env, run: PlannedRun, task: Task, output: Output): Promise<void> {
+  const log = env.VIEW_LOG;
+  if (task.kind === "read") {
+    const segments = await readSegmentsPage(log, run.id, task.page);
+    return readLog(segments.slice(task.from, task.to), { env, run, output });
+  }
+  const { stage, folder, round } = task.shuffle;
+  const { reduce, combine } = STAGES[stage];
+  const lines = await readCut(log, run.id, folder, task.cut);
+  if (task.kind === "reduce") return reduce(lines, { env, run, output });
+  await writeWorkFile(log, run.id, `${task.into}/${task.id}`, combine?.(lines, output) ?? lines, round + 1);
+}
+
+/** Does a task. Doing it again, in whole or after it died halfway, writes the same files and rows. */
+export async function performTask(env: Env, run: PlannedRun, task: Task): Promise<void> {
+  const output = new Output(env.VIEW_LOG, run.id, task.id);
+  await fill(env, run, task, output);
+  await output.flush();
+}

@@ -1,0 +1,25 @@
+// A ring is found in three moves: videos with many new accounts, groups of those that share them, and the members.
+import { DAY_MS } from "../../../platform/time.ts";
+import type { LoggedView } from "../../../views/log-line.ts";
+
+const NEW_ACCOUNT_MS = 7 * DAY_MS;
+
+/** The signed-in accounts that watched a video in the day. One of unknown age counts as established. */
+export interface Audience {
+  newcomers: number;
+  established: number;
+}
+
+export const isByNewcomer = ({ accountCreatedAt }: LoggedView, atMs: number): boolean =>
+  accountCreatedAt !== undefined && atMs - Date.parse(accountCreatedAt) < NEW_ACCOUNT_MS;
+
+/** Members may skip most of a ring's targets, so a target can have far fewer viewers than the ring has accounts. */
+export const couldBeTarget = ({ newcomers }: Audience, ringAccounts: number): boolean =>
+  newcomers >= 0.15 * ringAccounts;
+
+export const establishedPerNewcomer = ({ newcomers, established }: Audience): number => established / newcomers;
+
+/** A video with a following of its own, which new accounts can be expected to find. */
+export function isPopular(audience: Audience, ringAccounts: number): boolean {
+  return establishedPerNewcomer(audience) >= (audience.established >= ringAccounts / 2 ? 0.1 : 0.5);
+}
