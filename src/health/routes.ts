@@ -3,29 +3,11 @@ import { currentConfig } from "../config/cache.ts";
 import { route } from "../http/route.ts";
 import { readDegraded } from "../limits/degraded-store.ts";
 import { readLastRecount } from "../payouts/recount/runs-store.ts";
-import { recount } from "../payouts/schemas.ts";
 import type { Env } from "../platform/env.ts";
 import { logFault } from "../platform/events.ts";
 import { journalObject, retrying } from "../platform/objects.ts";
 import { countOpenHolds } from "../views/final-store.ts";
-
-export const health = z.object({
-  backlog: z
-    .object({
-      ageMs: z.number().describe("How long the oldest entry or view has waited in a journal. 0 when none waits."),
-      totals: z.number(),
-      views: z.number(),
-    })
-    .nullable(),
-  degraded: z.object({ thisHour: z.number(), lastDay: z.number() }).nullable(),
-  lastRecount: recount
-    .pick({ id: true, day: true, status: true, startedAt: true, finishedAt: true, error: true })
-    .nullable()
-    .describe("The newest final run of the latest day that has one. Null before the first."),
-  openHolds: z.number().nullable(),
-  unreachable: z.array(z.string()).describe("The figures that could not be read, and are null."),
-});
-export type Health = z.output<typeof health>;
+import { type Health, health } from "./schemas.ts";
 
 async function readBacklog(env: Env, nowMs: number): Promise<Health["backlog"]> {
   const length = (await currentConfig(env)).document.storage.journals;
