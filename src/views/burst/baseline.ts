@@ -48,15 +48,17 @@ export function learn(baseline: Baseline, second: number, { network, prefix }: S
   for (const name of new Set([network, prefix])) if (name) addTo(baseline.weights, name, views);
 }
 
+const hasHistory = ({ views, weight, firstSecond }: Baseline, second: number): boolean =>
+  views >= HISTORY_VIEWS && weight > 0 && second - (firstSecond ?? second) >= HISTORY_SECONDS;
+
 /** A network's or prefix's usual share of the views. It is 0 while the video has no history. */
 export function usualShare(baseline: Baseline, name: string, second: number): number {
-  const known = baseline.views >= HISTORY_VIEWS && second - (baseline.firstSecond ?? second) >= HISTORY_SECONDS;
-  return known && baseline.weight > 0 ? (baseline.weights.get(name) ?? 0) / baseline.weight : 0;
+  return hasHistory(baseline, second) ? (baseline.weights.get(name) ?? 0) / baseline.weight : 0;
 }
 
-/** The usual views a minute, up to `second`. */
-export function usualPerMinute(baseline: Baseline, second: number): number {
-  const spanSeconds = Math.max(60, second - (baseline.firstSecond ?? second));
-  const weightedSeconds = (HALF_LIFE_SECONDS / Math.LN2) * (1 - fade(spanSeconds));
-  return (60 * baseline.weight * fade(second - baseline.atSecond)) / weightedSeconds;
+/** The usual views a minute, from what was learned up to `learnedSecond`. It is 0 while the video has no history. */
+export function usualPerMinute(baseline: Baseline, learnedSecond: number, second: number): number {
+  if (!hasHistory(baseline, second)) return 0;
+  const weightedSeconds = (HALF_LIFE_SECONDS / Math.LN2) * (1 - fade(learnedSecond - (baseline.firstSecond ?? 0)));
+  return (60 * baseline.weight * fade(learnedSecond - baseline.atSecond)) / weightedSeconds;
 }

@@ -6,10 +6,8 @@ import { type Baseline, emptyBaseline, learn, usualShare } from "./baseline.ts";
 import { addTo, type Cell, viewsIn } from "./cells.ts";
 import { findingOf, type Hold, isCalm } from "./hold.ts";
 import type { BurstSettings } from "./settings.ts";
-import { findSuspect, isRestSuspect, type Suspect, WINDOW_SECONDS } from "./suspicion.ts";
+import { findSuspect, isRestSuspect, LAG_SECONDS, type Suspect, WINDOW_SECONDS } from "./suspicion.ts";
 
-/** A burst of 1,000 a minute is recognised within 12 seconds. Trailing by this much, the count shows none of it. */
-export const LAG_SECONDS = 14;
 /** How often a hold that has its verdict looks whether its burst is over. */
 const CALM_CHECK_SECONDS = 10;
 
@@ -86,7 +84,10 @@ function judge(checker: Checker, second: number, settings: BurstSettings): boole
   for (const hold of checker.holds.filter(isActive)) {
     if (isOpen(hold) && second <= hold.openedSecond + settings.holdSeconds) continue;
     const views = viewsIn(minute.get(hold) ?? []);
-    const calm = isCalm(hold, views, views + viewsIn(minute.get(undefined) ?? []), settings);
+    // Released views are learned, so their hold ends as they become usual, and cannot shelter a later attack.
+    const [source = hold.scope.network] = hold.scope.wideFromSecond === null ? hold.scope.prefixes : [];
+    const usual = hold.status === "released" ? usualShare(checker.baseline, source, second) : hold.evidence.usualShare;
+    const calm = isCalm(views, views + viewsIn(minute.get(undefined) ?? []), usual, settings);
     if (!isOpen(hold) && !calm) continue;
     if (isOpen(hold)) {
       Object.assign(hold, findingOf(hold, calm, settings));

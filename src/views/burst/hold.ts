@@ -33,8 +33,8 @@ const CARRIED_PART = 0.15;
 const OUTGROWN = 1.5;
 
 /** A burst is over when its minute has fallen to half the least that opens a hold, or to its usual share. */
-export function isCalm(hold: Hold, views: number, total: number, settings: BurstSettings): boolean {
-  return views < settings.minViews / 2 || !isUnusual(views, total, hold.evidence.usualShare);
+export function isCalm(views: number, total: number, usual: number, settings: BurstSettings): boolean {
+  return views < settings.minViews / 2 || !isUnusual(views, total, usual);
 }
 
 /** The checker's own verdict. It is rejection, unless the time that the hold was open showed an honest cause. */

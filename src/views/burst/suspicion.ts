@@ -4,6 +4,8 @@ import { type Cell, viewsIn } from "./cells.ts";
 import type { BurstSettings } from "./settings.ts";
 
 export const WINDOW_SECONDS = 60;
+/** A burst of 1,000 a minute is recognised within 12 seconds. Trailing by this much, the count shows none of it. */
+export const LAG_SECONDS = 14;
 
 /** A share is unusual when its odds are this many times the usual ones: 20% becoming 50%, or 70% becoming 90%. */
 const UNUSUAL_ODDS = 4;
@@ -41,16 +43,11 @@ export function isRestSuspect(views: number, total: number, usual: number, setti
   return views >= settings.minViews / 4 && isUnusual(views, total, usual);
 }
 
-function isBurst(
-  { viewsPerMinute: views, totalPerMinute: total, ...usual }: Evidence,
-  floor: number,
-  settings: BurstSettings,
-): boolean {
-  if (views < floor || !isUnusual(views, total, usual.usualShare)) return false;
-  const rise = total - usual.usualPerMinute;
-  return views >= settings.sureViews
-    ? views >= SMALL_PART * rise
-    : views >= Math.max(MAIN_PART * rise, SMALL_PART * total);
+/** Judges one source's `views` among the `total` of a stretch of time in which `usualTotal` would be usual. */
+function isBurst(views: number, total: number, usualTotal: number, share: number, settings: BurstSettings): boolean {
+  if (!isUnusual(views, total, share)) return false;
+  const rise = total - usualTotal;
+  return views >= (views >= settings.sureViews ? SMALL_PART * rise : Math.max(MAIN_PART * rise, SMALL_PART * total));
 }
 
 function largestFirst(cells: Cell[], nameOf: (cell: Cell) => string): { name: string; cells: Cell[]; views: number }[] {
@@ -70,22 +67,31 @@ export function findSuspect(
   const evidenceOf = ({ name, views }: { name: string; views: number }): Evidence => ({
     viewsPerMinute: views,
     totalPerMinute: total,
-    usualPerMinute: usualPerMinute(baseline, second - WINDOW_SECONDS),
+    usualPerMinute: usualPerMinute(baseline, second - WINDOW_SECONDS, second),
     usualShare: usualShare(baseline, name, second),
   });
+
+  // On a busy video a minute of honest views would hide a burst's start, so the seconds not yet shown are judged too.
+  const unshown = (cells: Cell[]): number => viewsIn(cells.filter((cell) => cell.second > second - LAG_SECONDS));
+  const bursts = (source: { name: string; cells: Cell[]; views: number }, floor: number): boolean => {
+    const { usualPerMinute: usual, usualShare: share } = evidenceOf(source);
+    const recent = unshown(source.cells);
+    if (source.views >= floor && isBurst(source.views, total, usual, share, settings)) return true;
+    return recent >= floor && isBurst(recent, unshown(minute), (usual * LAG_SECONDS) / WINDOW_SECONDS, share, settings);
+  };
 
   for (const network of largestFirst(minute, (cell) => cell.network)) {
     if (network.views < settings.minViews) return undefined;
     const prefixes = largestFirst(network.cells, (cell) => cell.prefix);
     const evidence = evidenceOf(network);
-    if (isBurst(evidence, settings.minViews, settings)) {
+    if (bursts(network, settings.minViews)) {
       const heavy = prefixes.filter(({ views }) => views >= HEAVY_PREFIX_PART * network.views);
       const named = viewsIn(heavy.flatMap(({ cells }) => cells));
       const wide =
         heavy.length === 0 || isRestSuspect(network.views - named, total - named, evidence.usualShare, settings);
       return { network: network.name, prefixes: heavy.map(({ name }) => name), wide, evidence };
     }
-    const prefix = prefixes.find((each) => isBurst(evidenceOf(each), settings.prefixViews, settings));
+    const prefix = prefixes.find((each) => each.views >= settings.prefixViews && bursts(each, settings.prefixViews));
     if (prefix) return { network: network.name, prefixes: [prefix.name], wide: false, evidence: evidenceOf(prefix) };
   }
   return undefined;

@@ -1,0 +1,93 @@
+import { beforeAll, expect, test } from "vitest";
+import { admin, atHome, body, configure, range, views, watch } from "../support/api.js";
+import { advance, DAY, MINUTE, occupied, SECOND } from "../support/clock.js";
+import { logged } from "../support/log.js";
+
+const FARM = { ip: "192.0.2.7", asn: 64666 };
+const holdsOf = async (video) => body(await admin("GET", `/holds?video=${video}`)).holds;
+const detail = async (video) => body(await admin("GET", `/videos/${video}`));
+const decide = async ({ id }, verdict) => body(await admin("POST", `/holds/${id}`, { verdict }));
+
+/** 40 views from one source beside 5 honest ones, then time for the checker to see them. */
+async function attack(video, from = FARM) {
+  await watch([
+    ...range(40).map((index) => [video, `fake-${index}`, from]),
+    ...range(5).map((index) => [video, `real-${index}`, atHome(index)]),
+  ]);
+  await advance(20 * SECOND, 4 * SECOND);
+}
+
+const burst = { minViews: 20, crowdViews: 0 };
+beforeAll(() => configure({ views: { burst, trustedNetworks: ["as64512", "198.18.0.0/15"] } }));
+
+test("a hold is listed with its evidence, pauses the count, and ends in rejection", async () => {
+  await attack("attacked");
+  expect(await holdsOf("attacked")).toMatchObject([
+    {
+      video: "attacked",
+      status: "open",
+      network: "AS64666",
+      views: 40,
+      until: null,
+      evidence: { viewsPerMinute: 40, totalPerMinute: 45 },
+    },
+  ]);
+  expect(await detail("attacked")).toMatchObject({ views: 0, held: 45, rejected: 0, pending: 0 });
+  await advance(100 * SECOND, 20 * SECOND);
+  expect((await holdsOf("attacked"))[0].status).toBe("open");
+  await advance(4 * SECOND, 2 * SECOND);
+  expect(await holdsOf("attacked")).toMatchObject([{ status: "rejected", reason: "burst", until: expect.any(String) }]);
+  expect(await detail("attacked")).toMatchObject({ views: 5, held: 0, rejected: 40 });
+  expect(await logged("attacked")).toHaveLength(45);
+});
+
+test("a verdict can be overruled after the video's object is gone, and the count still never falls", async () => {
+  await advance(DAY, 6 * 60 * MINUTE);
+  expect(await occupied("VIDEOS")).toEqual([]);
+  const [hold] = await holdsOf("attacked");
+  for (const verdict of ["release", "release", "reject"]) {
+    expect(await decide(hold, verdict)).toMatchObject({
+      status: verdict === "release" ? "released" : "rejected",
+      reason: "operator",
+    });
+    expect(await views("attacked")).toBe(45);
+  }
+  expect(await occupied("VIDEOS")).toEqual([]);
+});
+
+test.each([
+  ["release", 45],
+  ["reject", 5],
+])("an operator's %s ends the pause at once, and outlasts the checker's own time", async (verdict, count) => {
+  await attack(verdict);
+  await decide((await holdsOf(verdict))[0], verdict);
+  await advance(4 * SECOND, 2 * SECOND);
+  expect(await views(verdict)).toBe(count);
+  await advance(5 * MINUTE, MINUTE);
+  expect([await views(verdict), (await holdsOf(verdict))[0].reason]).toEqual([count, "operator"]);
+});
+
+test.each([
+  ["network", { ip: "192.0.2.7", asn: 64512 }],
+  ["range", { ip: "198.19.0.7", asn: 64666 }],
+])("a trusted %s is never held", async (video, from) => {
+  await attack(video, from);
+  expect([await views(video), await holdsOf(video)]).toEqual([45, []]);
+});
+
+test("a burst is caught when it is spread thinly over a video's shards", async () => {
+  await configure({ views: { burst, splitAt: 3, shards: 8 } });
+  await watch(range(3).map((index) => ["sharded", `early-${index}`, atHome(index)]));
+  await attack("sharded");
+  await advance(3 * MINUTE, MINUTE);
+  expect(await detail("sharded")).toMatchObject({ shards: 8, views: 8, rejected: 40 });
+});
+
+test("holds are listed newest first and by status, and an unknown one is 404", async () => {
+  const list = async (query) => body(await admin("GET", `/holds${query}`)).holds.map(({ video }) => video);
+  expect([await list(""), await list("?status=Released")]).toEqual([
+    ["sharded", "reject", "release", "attacked"],
+    ["release"],
+  ]);
+  body(await admin("POST", "/holds/nothing", { verdict: "release" }), 404);
+});
