@@ -10,7 +10,7 @@ import type { ObjectHit } from "./counting.ts";
 import { MEMBER_DIGITS } from "./hourly-set.ts";
 import type { CountRequest, Hit, HitCount, Recorded } from "./schemas.ts";
 import { storedKey } from "./stored-key.ts";
-import { formerStripesOf, stripeOf, stripesOf } from "./stripes.ts";
+import { stripeOf, stripingOf } from "./stripes.ts";
 
 function checkTime({ at }: Hit, field: string, nowSecond: number): void {
   if (at === undefined) return;
@@ -27,7 +27,7 @@ async function toObjectHit({ count = 1, at, id }: Hit): Promise<ObjectHit> {
 }
 
 /** Leaves out the hits whose ids were recorded while the key had another number of stripes. */
-async function unknownToFormer(env: Env, key: string, hits: ObjectHit[], stripes: number): Promise<ObjectHit[]> {
+async function unknownUnder(env: Env, key: string, hits: ObjectHit[], stripes: number): Promise<ObjectHit[]> {
   const members = hits.flatMap(({ member }) => member ?? []);
   const asked = [...Map.groupBy(members, (member) => stripeOf(member, stripes))].map(([stripe, some]) =>
     retrying(async () => keyObject(env, key, stripe).knownHitIds(some)),
@@ -48,14 +48,17 @@ async function sendToStripe(env: Env, config: Config, key: string, stripe: numbe
 
 async function recordForKey(env: Env, config: Config, key: string, stored: string, batch: Hit[]): Promise<number> {
   let hits = await Promise.all(batch.map(toObjectHit));
-  for (const former of formerStripesOf(config.formerStripes, key, Date.now())) {
-    hits = await unknownToFormer(env, stored, hits, former);
-  }
-  const stripes = stripesOf(config.document.counters, key);
+  const { stripes, idStripes, otherStripes } = stripingOf(
+    config.document.counters,
+    config.formerStripes,
+    key,
+    Date.now(),
+  );
+  for (const other of otherStripes) hits = await unknownUnder(env, stored, hits, other);
   // Hits with no id may go anywhere, so they travel with one that has.
   const anchor = hits.find(({ member }) => member)?.member;
-  const anyStripe = anchor ? stripeOf(anchor, stripes) : Math.floor(Math.random() * stripes);
-  const byStripe = Map.groupBy(hits, ({ member }) => (member ? stripeOf(member, stripes) : anyStripe));
+  const anyStripe = anchor ? stripeOf(anchor, idStripes) : Math.floor(Math.random() * stripes);
+  const byStripe = Map.groupBy(hits, ({ member }) => (member ? stripeOf(member, idStripes) : anyStripe));
   return sum(await Promise.all([...byStripe].map(([stripe, some]) => sendToStripe(env, config, stored, stripe, some))));
 }
 
@@ -87,7 +90,8 @@ export async function countHitsInWindow(
   { key, window = RING_SECONDS, series }: CountRequest,
 ): Promise<HitCount> {
   const [{ document, formerStripes }, stored] = [await currentConfig(env), await storedKey(env, key)];
-  const length = Math.max(stripesOf(document.counters, key), ...formerStripesOf(formerStripes, key, Date.now()));
+  const { idStripes, otherStripes } = stripingOf(document.counters, formerStripes, key, Date.now());
+  const length = Math.max(idStripes, ...otherStripes);
   const stripes = await Promise.all(
     Array.from({ length }, (_, stripe) => retrying(async () => keyObject(env, stored, stripe).series())),
   );
