@@ -1,0 +1,94 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { admin, body, configure, limit, newIsolate, range } from "../support/api.js";
+import { HOUR, jump, SECOND } from "../support/clock.js";
+import { breakD1, captureFaults } from "../support/outage.js";
+
+const perHour = (count) => ({ limits: [{ limit: count, window: "1h" }] });
+const patch = (content, headers) => admin("PATCH", "/config", content, { headers });
+afterEach(() => vi.restoreAllMocks());
+
+test("absent parts take their defaults, and what is read can be put back", async () => {
+  const document = body(await admin("GET", "/config"));
+  expect(document).toMatchObject({
+    policies: {
+      default: {
+        limits: [{ limit: 100, window: "1m" }],
+        onFailure: "open",
+        timeout: "1s",
+        shadow: false,
+        consistency: "exact",
+      },
+    },
+    views: { splitAt: 200, shards: 16, anonymous: "paid" },
+  });
+  expect(await configure(document)).toEqual(document);
+});
+
+test("a patch changes only what it names, and null removes", async () => {
+  await configure({ policies: { a: perHour(1), b: perHour(2) }, payouts: { microsPerView: 7 } });
+  const { policies, payouts } = body(await patch({ policies: { a: null, b: { shadow: true } } }));
+  expect([Object.keys(policies), policies.b, payouts.microsPerView]).toMatchObject([
+    ["default", "b"],
+    { ...perHour(2), shadow: true },
+    7,
+  ]);
+});
+
+test("of two editors with one ETag, the second is refused", async () => {
+  const etag = (await admin("GET", "/config")).headers.get("etag");
+  const replies = await Promise.all(
+    [1, 2].map((count) => patch({ policies: { raced: perHour(count) } }, { "if-match": `W/${etag}` })),
+  );
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 412]);
+});
+
+test("patches that race are all applied", async () => {
+  await configure({});
+  await Promise.all(range(10).map(async (index) => body(await patch({ policies: { [`p${index}`]: perHour(1) } }))));
+  expect(Object.keys(body(await admin("GET", "/config")).policies)).toHaveLength(11);
+});
+
+const site = (rule, more) => ({ sites: [{ host: "shop.example", rules: [rule].flat(), ...more }] });
+
+test.each([
+  [{ policies: { a: { limits: [{ limit: 1, window: "soon" }] } } }, "policies.a.limits.0.window"],
+  [{ policies: { a: { ...perHour(1), onfailure: "open" } } }, "policies.a.onfailure"],
+  [{ policies: { a: { ...perHour(1), blocked: ["10.0.0.0/33"] } } }, "policies.a.blocked.0"],
+  [
+    { policies: { a: { limits: [{ limit: 1, window: "1s", algorithm: "leaky-bucket" }], consistency: "leased" } } },
+    "policies.a.consistency",
+  ],
+  ['{"counters": {"__proto__": {"stripes": 2}}}', "counters.__proto__"],
+  [site({ path: "/a", policy: "missing" }), "sites.0.rules.0.policy"],
+  [site({ path: "a" }), "sites.0.rules.0.path"],
+  [site({ path: "/a", key: ["body:user"] }), "sites.0.rules.0.key.0"],
+  [site([{ path: "/a" }, { path: "/a" }]), "sites.0.rules.1.name"],
+  [site([], { host: "https://shop.example" }), "sites.0.host"],
+  [site([], { host: "TALLYGATE.test." }), "sites.0.host"],
+  [site([], { origin: "ftp://origin.example" }), "sites.0.origin"],
+  [{ views: { origins: ["https://site.example/watch"] } }, "views.origins.0"],
+  [{ views: { trustedNetworks: ["my campus"] } }, "views.trustedNetworks.0"],
+  [`{"views":${"[".repeat(50_000)}${"]".repeat(50_000)}}`, `views${".0".repeat(15)}`],
+])("a bad document (%#) is refused at its field, and changes nothing", async (document, field) => {
+  const etag = (await admin("GET", "/config")).headers.get("etag");
+  expect(body(await admin("PUT", "/config", document), 422).errors[0].field).toBe(field);
+  expect((await admin("GET", "/config")).headers.get("etag")).toBe(etag);
+});
+
+test("a change holds at once in its isolate, and in the others within 10 seconds", async () => {
+  const other = newIsolate();
+  await other.limit("k");
+  await configure({ policies: { default: perHour(7) } });
+  expect((await limit("k")).limit).toBe(7);
+  jump(10 * SECOND);
+  expect((await other.limit("k")).limit).toBe(7);
+});
+
+test("while D1 is away the last configuration holds, even in an isolate that starts then", async () => {
+  await configure({ policies: { kept: perHour(9) } });
+  captureFaults();
+  breakD1();
+  jump(HOUR);
+  expect([(await limit("k", "kept")).limit, (await newIsolate().limit("k", "kept")).limit]).toEqual([9, 9]);
+  expect(body(await patch({}), 503)).toMatchObject({ code: "storage_unavailable", retryable: true });
+});

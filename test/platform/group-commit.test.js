@@ -1,0 +1,44 @@
+import { beforeEach, expect, test, vi } from "vitest";
+import { GroupCommit } from "../../src/platform/group-commit.ts";
+import { seeded } from "../support/synthetic.js";
+
+beforeEach(() => {
+  vi.useRealTimers();
+  vi.useFakeTimers();
+});
+
+test("calls that overlap share one write, and none is answered before it", async () => {
+  const events = [];
+  const commit = new GroupCommit(() => events.push("write"), false);
+  for (const name of ["a", "b"]) commit.join().then(() => events.push(name));
+  await vi.advanceTimersByTimeAsync(0);
+  expect(events).toEqual(["write", "a", "b"]);
+});
+
+test("a failed write fails every call that shared it", async () => {
+  const commit = new GroupCommit(() => JSON.parse("{"), false);
+  const outcomes = Promise.allSettled([commit.join(), commit.join()]);
+  await vi.advanceTimersByTimeAsync(0);
+  expect((await outcomes).map(({ status }) => status)).toEqual(["rejected", "rejected"]);
+});
+
+test("a lone call does not wait for company, even when the commit is patient", () => {
+  const write = vi.fn();
+  const commit = new GroupCommit(write, true);
+  for (let call = 1; call <= 100; call++) {
+    commit.join();
+    vi.advanceTimersByTime(0);
+    expect(write).toHaveBeenCalledTimes(call);
+    vi.advanceTimersByTime(300);
+  }
+});
+
+test("a shard's 62 views a second, arriving at random, cost under 0.3 writes each", () => {
+  const [random, write] = [seeded(9), vi.fn()];
+  const commit = new GroupCommit(write, true);
+  for (let call = 0; call < 20_000; call++) {
+    commit.join();
+    vi.advanceTimersByTime(Math.round(-Math.log(1 - random()) * 16));
+  }
+  expect(write.mock.calls.length / 20_000).toBeLessThan(0.3);
+});

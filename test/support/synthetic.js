@@ -1,0 +1,22 @@
+/** Rows in a Map, for rules that are tested without an object. */
+export function memoryRows() {
+  const map = new Map();
+  return {
+    map,
+    get: (key) => map.get(key),
+    put: (key, value) => map.set(key, value),
+    delete: (key) => map.delete(key),
+  };
+}
+
+/** Repeatable random numbers in [0, 1). */
+export function seeded(seed) {
+  let state = seed;
+  return () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return state / 2 ** 32;
+  };
+}
+
+export const randomHex = (random, digits) =>
+  Array.from({ length: digits }, () => Math.floor(random() * 16).toString(16)).join("");
