@@ -1,0 +1,10 @@
+// The package's `tallygate/client`.
+export type { CountRequest, Hit, HitCount, KeyTotals, Recorded } from "../hits/schemas.ts";
+export type { Decision, LimitStatus, Reason } from "../limits/decision.ts";
+export type { LimitRequest, PeekRequest, ResetRequest, SettleRequest } from "../limits/schemas.ts";
+export type { PlayInput, PlayTicket, PublicCount } from "../views/schemas.ts";
+export type { BufferOptions, HitBuffer } from "./buffer.ts";
+export { type CallOptions, type Client, createClient, type WriteOptions } from "./client.ts";
+export { TallygateError } from "./error.ts";
+export type { ClientOptions } from "./options.ts";
+export type { WaitOptions } from "./wait.ts";

@@ -1,0 +1,73 @@
+import { isOutage, TallygateError } from "./error.ts";
+import type { Settings } from "./options.ts";
+import { sleep } from "./sleep.ts";
+
+export interface Call {
+  path: string;
+  /** Makes it a POST. */
+  body?: object;
+  /** A field that every true answer has. A refusal that has it is an answer too. */
+  answer: string;
+  /** Whether a second arrival would change nothing. A failed try may have arrived, so no other call is retried. */
+  repeatable: boolean;
+  signal?: AbortSignal | undefined;
+}
+
+const FIRST_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 2000;
+
+/** Sends the call once. The timeout covers reading the reply. */
+async function exchange(settings: Settings, { path, signal }: Call, body: string | undefined) {
+  const { url, key, timeoutMs } = settings;
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  const timer = setTimeout(abort, timeoutMs);
+  signal?.addEventListener("abort", abort);
+  try {
+    const response = await settings.fetch(url + path, {
+      method: body ? "POST" : "GET",
+      headers: { ...(key && { authorization: `Bearer ${key}` }), ...(body && { "content-type": "application/json" }) },
+      body,
+      // Following a redirect can turn a POST into a GET, and drop the key.
+      redirect: "manual",
+      signal: controller.signal,
+    });
+    return { status: response.status, text: await response.text() };
+  } catch (cause) {
+    signal?.throwIfAborted();
+    if (controller.signal.aborted) throw new TallygateError("timeout", `${url} did not answer in ${timeoutMs} ms.`);
+    throw new TallygateError("network", `${url} could not be reached.`, { cause });
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+  }
+}
+
+function fieldsOf(text: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}
+
+/** Returns the answer to a call, or throws. */
+export async function send<Answer>(settings: Settings, call: Call): Promise<Answer> {
+  const body = JSON.stringify(call.body);
+  for (let failures = 0; ; failures++) {
+    call.signal?.throwIfAborted();
+    try {
+      const { status, text } = await exchange(settings, call, body);
+      const reply = fieldsOf(text);
+      if (call.answer in reply) return reply as Answer;
+      const { code, detail } = reply;
+      throw typeof code === "string" && typeof detail === "string"
+        ? new TallygateError(code, detail, { status, problem: reply })
+        : new TallygateError("bad_reply", `${settings.url} answered ${status}, but not as Tallygate does.`, { status });
+    } catch (error) {
+      if (!isOutage(error) || !call.repeatable || failures >= settings.retries) throw error;
+    }
+    // The random part keeps callers that failed together from coming back together.
+    await sleep(Math.min(MAX_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures) * (0.5 + Math.random() / 2), call.signal);
+  }
+}

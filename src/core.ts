@@ -1,0 +1,66 @@
+// The package's `tallygate/core`: the counters and algorithms that the Worker runs, for any runtime.
+import type * as z from "zod";
+import type { Decision } from "./limits/decision.ts";
+import { type LimitSpec, resolveLimits } from "./limits/limit.ts";
+import { limitList, limitSpec } from "./limits/settings.ts";
+import { peek, type Slots, take } from "./limits/slots.ts";
+import { MAX_AMOUNT, MAX_WINDOW_MS } from "./platform/bounds.ts";
+import { fieldErrors } from "./platform/validate.ts";
+
+export type { HitCounter } from "./hits/counters/counter.ts";
+export { QueueCounter } from "./hits/counters/queue.ts";
+export { Ring } from "./hits/counters/ring.ts";
+export { RunningTotalRing } from "./hits/counters/running-total.ts";
+export { StripedCounter } from "./hits/counters/striped.ts";
+export type { AlgorithmName } from "./limits/algorithms/index.ts";
+export type { Decision, LimitStatus } from "./limits/decision.ts";
+export type { LimitSpec };
+
+declare const opaque: unique symbol;
+
+/** What one caller has used. It is never changed in place. `undefined` stands for a caller who has used nothing. */
+export interface LimitState {
+  readonly [opaque]: true;
+}
+
+export interface Limits {
+  /** Spends `cost`, by default 1, from every limit or from none. Keep the returned state for the next call. */
+  take(state: LimitState | undefined, nowMs: number, cost?: number): { decision: Decision; state: LimitState };
+  /** Decides as `take` would, and spends nothing. */
+  peek(state: LimitState | undefined, nowMs: number, cost?: number): Decision;
+}
+
+/** Leaves a whole window before the last time that a Date can hold. */
+const MAX_TIME_MS = 8.64e15 - MAX_WINDOW_MS;
+
+function parse<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const faults = fieldErrors(result.error, "limits").map(({ field, message }) => `${field}: ${message}`);
+  throw new RangeError(faults.join("; "));
+}
+
+function whole(name: string, value: number, max: number): number {
+  if (Number.isInteger(value) && value >= 0 && value <= max) return value;
+  throw new RangeError(`${name}: must be a whole number from 0 to ${max}`);
+}
+
+function slotsOf(state: LimitState | undefined): Slots {
+  const slots: unknown = state ?? new Map();
+  if (slots instanceof Map) return slots;
+  throw new TypeError("state: must be undefined, or the state that take returned");
+}
+
+/** Checks one limit, or several that are charged together, and returns the pure functions that apply them. */
+export function defineLimits(specs: LimitSpec | LimitSpec[]): Limits {
+  const limits = resolveLimits(Array.isArray(specs) ? parse(limitList, specs) : [parse(limitSpec, specs)]);
+  const checked = (state: LimitState | undefined, nowMs: number, cost = 1) =>
+    [slotsOf(state), limits, whole("cost", cost, MAX_AMOUNT), whole("nowMs", nowMs, MAX_TIME_MS)] as const;
+  return {
+    take(...call) {
+      const { decision, slots } = take(...checked(...call));
+      return { decision, state: slots as unknown as LimitState };
+    },
+    peek: (...call) => peek(...checked(...call)),
+  };
+}

@@ -1,0 +1,132 @@
+import { env } from "cloudflare:workers";
+import { Hono } from "hono";
+import { expect, test } from "vitest";
+import { createClient, TallygateError } from "../../src/client/index.ts";
+import { rateLimit } from "../../src/hono.ts";
+import { configure, intercepted } from "../support/api.js";
+import { advance, MINUTE, SECOND } from "../support/clock.js";
+import { connect, down, losingReplies, silent } from "./support.js";
+
+const policy = { limit: 5, window: "1h" };
+
+test("a limit is charged, peeked, settled and reset, and a refusal is returned as a plain decision", async () => {
+  const { client } = connect();
+  const key = "a&b=c d";
+  const { limits, ...first } = await client.limit({ key, policy, cost: 5, id: "job" });
+  expect(await client.limit({ key, policy })).toEqual({
+    ...first,
+    allowed: false,
+    reason: "limited",
+    retryAfterMs: 720_000,
+    limits: [{ ...limits[0], retryAfterMs: 720_000 }],
+  });
+  expect(await client.settle({ key, id: "job", cost: 2 })).toEqual({ cost: 2, applied: true });
+  expect((await client.peek({ key, policy })).remaining).toBe(3);
+  expect(await client.reset({ key })).toEqual({ reset: true });
+  expect((await client.peek({ key, policy })).remaining).toBe(5);
+});
+
+test("hits and views are recorded and read back, whatever their names hold", async () => {
+  const { client } = connect();
+  const name = "é/+ ?#%";
+  expect(await client.hit([{ key: name, count: 2 }, { key: name }])).toEqual({ recorded: 3 });
+  expect((await client.hits({ key: name, window: 2, series: true })).series).toEqual([0, 3]);
+  const { token } = await client.play(name, { viewer: "ada" });
+  await expect(client.report(name, token)).rejects.toMatchObject({ code: "too_early", status: 425 });
+  await advance(30 * SECOND);
+  expect(await client.report(name, token)).toEqual({ received: true });
+  await advance(2 * MINUTE, 10 * SECOND);
+  expect(await client.views(name)).toEqual({ video: name, views: 1 });
+  expect((await client.totals({ key: name })).hits).toBe(3);
+  await expect(client.views("..")).rejects.toThrow("video: cannot be");
+});
+
+test("a call whose replies are lost is sent again under one id, and counts once", async () => {
+  const limiting = connect({}, losingReplies(2));
+  expect(await limiting.client.limit({ key: "lost", policy })).toMatchObject({ reason: "ok", remaining: 4 });
+  expect(limiting.sent).toEqual(Array(3).fill(limiting.sent[0]));
+
+  const { client } = connect({}, losingReplies(2));
+  await client.hit({ key: "lost-hits", count: 7 });
+  expect((await client.hits({ key: "lost-hits" })).hits).toBe(7);
+});
+
+test("a call that is not safe to repeat is sent once", async () => {
+  const { client, sent } = connect({ ids: false }, down);
+  expect((await client.limit({ key: "k" })).reason).toBe("degraded");
+  await expect(client.hit([{ key: "k", id: "1" }, { key: "k" }])).rejects.toMatchObject({ code: "network" });
+  await expect(client.reset({ key: "k" })).rejects.toMatchObject({ code: "network" });
+  expect(sent).toEqual([{ key: "k" }, [{ key: "k", id: "1" }, { key: "k" }], { key: "k" }]);
+});
+
+test("a leased policy is asked with a generated id only once, and the caller's own id is an error", async () => {
+  await configure({ policies: { hot: { limits: [{ limit: 1000, window: "1s" }], consistency: "leased" } } });
+  const { client, sent } = connect();
+  for (const _ of [1, 2]) expect((await client.limit({ key: "hot", policy: "hot" })).reason).toBe("ok");
+  expect(sent.map((body) => "id" in body)).toEqual([true, false, false]);
+  await expect(client.limit({ key: "hot", policy: "hot", id: "mine" })).rejects.toMatchObject({ status: 422 });
+});
+
+test("a key that has no room for more ids is still limited", async () => {
+  const full = Response.json({ code: "too_many_ids", detail: "Full." }, { status: 503 });
+  const { client } = connect({ retries: 0 }, (deliver, { number }) => (number === 1 ? full : deliver()));
+  expect((await client.limit({ key: "full", policy, cost: 6 })).reason).toBe("too_costly");
+});
+
+test.each([
+  ["network", down],
+  ["timeout", silent],
+  ["bad_reply", () => new Response("<h1>Bad gateway</h1>", { status: 502 })],
+])("a %s failure gives the failure mode's decision, marked degraded", async (code, wire) => {
+  const open = connect({ timeoutMs: 20, retries: 1 }, wire);
+  expect(await open.client.limit({ key: "k" })).toMatchObject({ allowed: true, reason: "degraded", retryAfterMs: 0 });
+  expect([open.sent.length, open.errors]).toEqual([2, [code]]);
+  const { client } = connect({ timeoutMs: 20, retries: 0, onFailure: "closed" }, wire);
+  expect(await client.peek({ key: "k" })).toMatchObject({ allowed: false, reason: "degraded", retryAfterMs: 1000 });
+  await expect(client.hits({ key: "k" })).rejects.toMatchObject({ code });
+});
+
+test("a policy that fails closed is not overruled by a client that fails open", async () => {
+  await configure({ policies: { strict: { limits: [policy], onFailure: "closed" } } });
+  const broken = { ...env, KEYS: intercepted(env.KEYS, () => Promise.reject(new Error("down"))) };
+  const { client } = connect({}, (deliver) => deliver(broken));
+  expect(await client.limit({ key: "k", policy: "strict" })).toMatchObject({ allowed: false, reason: "degraded" });
+});
+
+test.each([
+  ["unauthorized", { key: "wrong" }, { key: "k" }],
+  ["invalid_input", {}, { key: "k", cost: -1 }],
+  ["not_found", { url: "https://tallygate.test/wrong" }, { key: "k" }],
+  ["secret_unset", {}, { key: "k" }, (deliver) => deliver({ ...env, API_KEY: undefined })],
+  ["bad_reply", {}, { key: "k" }, () => new Response("<h1>Another site</h1>")],
+  ["bad_reply", {}, { key: "k" }, () => Response.redirect("https://login.test/")],
+])("%s is thrown at the first try, and never fails open", async (code, options, request, wire) => {
+  const { client, sent } = connect(options, wire);
+  const error = await client.limit(request).catch((thrown) => thrown);
+  expect([error instanceof TallygateError, error.code, sent.length]).toEqual([true, code, 1]);
+});
+
+test("an abort rejects with its reason, and does not fail open", async () => {
+  const controller = new AbortController();
+  const asking = connect({}, silent).client.limit({ key: "k" }, { signal: controller.signal });
+  controller.abort(new Error("gone"));
+  await expect(asking).rejects.toThrow("gone");
+});
+
+test.each([
+  [{ url: "localhost:8787" }, "url: must be an address"],
+  [{ key: "one\ntwo" }, "key: must be one line"],
+  [{ timeoutMs: 0 }, "timeoutMs: must be a whole number"],
+  [{ onFailure: "close" }, "onFailure: must be"],
+  [{ failClosed: true }, "failClosed: is not a known option"],
+])("the option %j is refused at once", (options, message) => {
+  expect(() => createClient({ url: "https://tallygate.test", ...options })).toThrow(message);
+});
+
+test("the client serves as the middleware's limiter", async () => {
+  const limited = rateLimit({ limiter: connect().client, key: () => "visitor", policy: { limit: 1, window: "1m" } });
+  const app = new Hono().use(limited).get("/", (c) => c.text("hello"));
+  expect(await (await app.request("/")).text()).toBe("hello");
+  const refusal = await app.request("/");
+  expect([refusal.status, refusal.headers.get("retry-after")]).toEqual([429, "60"]);
+});
