@@ -2,6 +2,7 @@ import { configRoutes } from "./config/routes.ts";
 import { findGateCaller } from "./gate/identity.ts";
 import { healthRoutes } from "./health/routes.ts";
 import { hitRoutes } from "./hits/routes.ts";
+import { withOpenApi } from "./http/openapi.ts";
 import type { Route } from "./http/route.ts";
 import { limitRoutes } from "./limits/routes.ts";
 import { pageRoutes } from "./pages/routes.ts";
@@ -10,7 +11,7 @@ import { viewAdminRoutes } from "./views/admin-routes.ts";
 import { viewRoutes } from "./views/routes.ts";
 
 /** The whole HTTP API. */
-export const routes: Route[] = [
+export const routes: Route[] = withOpenApi([
   ...hitRoutes,
   ...limitRoutes(findGateCaller),
   ...viewRoutes,
@@ -19,4 +20,4 @@ export const routes: Route[] = [
   ...configRoutes,
   ...healthRoutes,
   ...pageRoutes,
-];
+]);

@@ -1,0 +1,145 @@
+import { env } from "cloudflare:workers";
+import { beforeAll, expect, test } from "vitest";
+import * as z from "zod";
+import { routes } from "../../src/routes.ts";
+import { body, call } from "../support/api.js";
+import { advance, MINUTE, SECOND } from "../support/clock.js";
+
+let document;
+let operations;
+
+beforeAll(async () => {
+  document = body(await call("GET", "/openapi.json"));
+  operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })),
+  );
+});
+
+const nameOf = ({ method, path }) => `${method} ${path}`;
+const operationAt = (name) => operations.find((operation) => nameOf(operation) === name);
+const requestSchema = (name) => operationAt(name).requestBody.content["application/json"].schema;
+const accepts = (schema, value) => z.fromJSONSchema(schema).safeParse(value).success;
+
+/** The document lets replies grow. This copy does not, so that a field which it fails to name is found. */
+const closed = (schema) =>
+  JSON.parse(JSON.stringify(schema), (_, part) =>
+    part?.type === "object" && part.properties ? { additionalProperties: false, ...part } : part,
+  );
+
+function expectDocumented(operation, reply) {
+  const type = reply.headers.get("content-type").split(";")[0];
+  const content = Object.entries(operation.responses[reply.status]?.content ?? {});
+  const schema = content.find(([documented]) => documented.split(";")[0] === type)?.[1].schema;
+  expect(schema, `${nameOf(operation)} answered ${reply.status} ${type}`).toBeDefined();
+  const checked = z.fromJSONSchema(schema.$ref ? document.components.schemas.Problem : closed(schema));
+  expect(checked.safeParse(reply.json ?? reply.text).error, `${nameOf(operation)} ${reply.text}`).toBeUndefined();
+}
+
+test("the document has each mounted route once, and nothing else", () => {
+  const mounted = routes.map(({ contract }) => nameOf(contract).replace(/:(\w+)/g, "{$1}"));
+  expect(operations.map(nameOf).sort()).toEqual(mounted.sort());
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(mounted.length);
+  for (const { path, parameters } of operations) {
+    const named = parameters.filter((each) => each.in === "path" && each.required).map(({ name }) => `{${name}}`);
+    expect(named).toEqual(path.match(/\{\w+\}/g) ?? []);
+  }
+});
+
+test("each route is opened by exactly the keys that the document names", async () => {
+  for (const operation of operations) {
+    const opening = [];
+    for (const name of ["API_KEY", "ADMIN_KEY", "READ_KEY", "none"]) {
+      const content = operation.requestBody && "not JSON";
+      const reply = await call(operation.method, operation.path, content, { key: env[name] });
+      expectDocumented(operation, reply);
+      if (reply.status !== 401) opening.push(name);
+    }
+    const named = operation.security.map((scheme) => Object.keys(scheme)[0] ?? "none");
+    expect(opening, nameOf(operation)).toEqual(named.length > 0 ? named : ["API_KEY", "ADMIN_KEY", "READ_KEY", "none"]);
+  }
+});
+
+test("a batch, a number in a query and the configuration are described in full", () => {
+  const hits = requestSchema("POST /hits");
+  const batches = [[{ key: "a" }], [{ key: "a", count: 0 }], [{ kee: "a" }], Array(1001).fill({ key: "a" })];
+  expect(batches.map((batch) => accepts(hits, batch))).toEqual([true, false, false, false]);
+  const query = (name) => Object.fromEntries(operationAt(name).parameters.map((each) => [each.name, each.schema]));
+  expect(query("GET /hits")).toEqual({
+    key: { type: "string", minLength: 1, maxLength: 256 },
+    window: { type: "integer", minimum: 1, maximum: 300 },
+    series: { type: "boolean" },
+  });
+  expect(query("GET /admin/keys")).toMatchObject({
+    by: { enum: ["hits", "denied", "shadowed"] },
+    count: { default: 50 },
+  });
+  expect(query("GET /videos").video).toMatchObject({ type: "array", maxItems: 100 });
+  const { schema } = operationAt("GET /admin/config").responses[200].content["application/json"];
+  for (const config of [schema, requestSchema("PUT /admin/config")]) {
+    expect(config.properties.policies.additionalProperties.properties.onFailure.enum).toEqual(["open", "closed"]);
+  }
+  expect(operationAt("POST /videos/{video}/plays").requestBody.required).toBe(false);
+});
+
+test("real requests and their replies fit the document", async () => {
+  const tried = new Set();
+  async function exchange(status, line, content) {
+    const [method, target] = line.split(" ");
+    const fits = (each) => new RegExp(`^${each.path.replace(/\{\w+\}/g, "[^/]+")}$`).test(target.split("?")[0]);
+    const operation = operations.find((each) => each.method === method && fits(each));
+    if (typeof content === "object") expect(accepts(requestSchema(nameOf(operation)), content), line).toBe(true);
+    const reply = await call(method, target, content, { key: env.ADMIN_KEY });
+    expect(reply.status, `${line} ${reply.text}`).toBe(status);
+    expectDocumented(operation, reply);
+    tried.add(nameOf(operation));
+    return reply.json;
+  }
+
+  const limits = [{ limit: 1, window: "1h" }];
+  await exchange(200, "PUT /admin/config", {
+    policies: { small: { limits, overrides: { big: { limits } } } },
+    sites: [{ host: "shop.example", rules: [{ path: "/api/*", policy: "small", key: ["ip"] }] }],
+    counters: { home: { stripes: 2 } },
+  });
+  await exchange(200, "PATCH /admin/config", { payouts: { microsPerView: 2000 } });
+  await exchange(200, "POST /hits", [{ key: "home", count: 2, id: "1" }]);
+  await exchange(200, "POST /limit", { key: "ada", policy: "small", id: "1" });
+  await exchange(409, "POST /limit", { key: "ada", policy: limits, id: "1" });
+  await exchange(429, "POST /limit", { key: "ada", policy: "small" });
+  await exchange(200, "POST /limit/peek", { key: "ada", policy: limits[0], cost: 2 });
+  await exchange(200, "POST /limit/settle", { key: "ada", id: "1", cost: 0 });
+  await exchange(200, "POST /limit/reset", { key: "ada" });
+  await exchange(200, "PUT /admin/assignments", { key: "ada", policy: "small" });
+  await exchange(200, "PUT /admin/videos/intro", { creator: "grace", duration: "1m" });
+  const { token } = await exchange(201, "POST /videos/intro/plays", { viewer: "ada", accountCreatedAt: "2030-01-01" });
+  await exchange(425, "POST /videos/intro/views", { token });
+  await advance(30 * SECOND);
+  await exchange(202, "POST /videos/intro/views", { token });
+  await advance(2 * MINUTE, 10 * SECOND);
+  await exchange(404, "POST /admin/holds/none", { verdict: "release" });
+  await exchange(200, "GET /admin/health");
+  await exchange(200, "POST /admin/bots", { device: "farm" });
+  await exchange(200, "DELETE /admin/bots", { viewer: "ada" });
+  await exchange(
+    200,
+    "POST /admin/log",
+    '{"id": "1", "video": "intro", "viewer": "ada", "at": "2040-02-01T10:00:00Z"}',
+  );
+  const { id } = await exchange(202, "POST /admin/recounts", { day: "2040-02-01" });
+  const statusOf = async () => (await exchange(200, `GET /admin/recounts/${id}`)).status;
+  await expect.poll(statusOf, { timeout: 60_000, interval: 200 }).toBe("complete");
+  await exchange(200, "POST /admin/payouts/2040-02/close");
+  for (const target of ["2040-02", "2040-02?format=csv", "2040-02/videos"]) {
+    await exchange(200, `GET /admin/payouts/${target}`);
+  }
+  for (const target of ["log?day=2040-02-01", `recounts/${id}/segments`]) await exchange(200, `GET /admin/${target}`);
+  for (const target of ["/hits?key=home&series=true", "/totals?key=ada", "/videos?video=intro"]) {
+    await exchange(200, `GET ${target}`);
+  }
+  for (const target of ["/videos/intro", "/admin/videos/intro"]) await exchange(200, `GET ${target}`);
+  for (const { method, path, parameters } of operations) {
+    const isPlainRead = method === "GET" && !parameters.some(({ required }) => required);
+    if (isPlainRead && !tried.has(`GET ${path}`)) await exchange(200, `GET ${path}`);
+  }
+  expect(operations.map(nameOf).filter((name) => !tried.has(name))).toEqual([]);
+});
