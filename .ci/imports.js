@@ -30,6 +30,7 @@ const RULES = [
   /^src\/limits\/(algorithms\/|(slots|limit|decision|policy|headers|breaker|leases|refusal-cache)\.ts$)/,
   /^src\/gate\/(paths|sites)\.ts$/,
   /^src\/views\/(burst\/|hold-scope\.ts$)/,
+  /^src\/payouts\/rules\//,
 ];
 
 const IMPURITIES = {

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import path from "node:path";
 import { parseArgs } from "node:util";
+import { demo } from "./demo/story.ts";
 import { deploy } from "./deploy.ts";
 import { Failure } from "./failure.ts";
 import { init } from "./init.ts";
@@ -42,6 +43,7 @@ function portOf({ port = "8787" }: Flags): number {
 const COMMANDS = new Map<string, { flag?: keyof Flags; run(flags: Flags): void | Promise<void> }>([
   ["init", { run: init }],
   ["start", { flag: "port", run: (flags) => start(portOf(flags)) }],
+  ["demo", { flag: "port", run: (flags) => demo(portOf(flags)) }],
   ["key", { flag: "admin", run: (flags) => console.log(localSecret(flags.admin ? "ADMIN_KEY" : "API_KEY")) }],
   ["deploy", { flag: "dry-run", run: (flags) => deploy(flags["dry-run"] ?? isNpmDryRun()) }],
 ]);

@@ -55,7 +55,9 @@ export async function start(wantedPort: number): Promise<void> {
 
   const dev = spawnWrangler(["dev", "--ip", HOST, "--port", String(port)], ["ignore", "inherit", "inherit"]);
   const stop = () => dev.kill();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  // Wrangler's library has added listeners that exit at once, which would leave the server running.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal).on(signal, stop);
+  process.on("exit", stop);
   // npm passes a signal to the shell that runs this script, and some shells end without passing it on.
   setInterval(() => process.ppid !== parentPid && process.env.npm_lifecycle_event && stop(), POLL_MS).unref();
 

@@ -1,0 +1,64 @@
+import { Failure } from "../failure.ts";
+import { type Api, type Settings, say, until } from "./api.ts";
+
+interface Recount {
+  status: string;
+  error: string | null;
+  logged: number;
+  payable: number;
+  dropped: Record<string, number>;
+}
+
+interface Statement {
+  currency: string;
+  creators: { creator: string; views: number; micros: number }[];
+}
+
+const AUDIENCES = { "demo-grace": 600, "demo-alan": 250 };
+const MICROS_PER_VIEW = 2000;
+/** Yesterday is not final until 02:00. */
+const TWO_DAYS_MS = 2 * 86_400_000;
+
+/** The same day always gives the same lines, so a second import adds nothing. */
+function syntheticLog(day: string): string[] {
+  return Object.entries(AUDIENCES).flatMap(([creator, audience]) => {
+    const fans = Array.from({ length: audience }, (_, index) => ({ viewer: `demo-fan-${index}`, minute: index }));
+    const views = [...fans, ...fans.slice(0, audience / 10), { viewer: creator, minute: 0 }];
+    return views.map(({ viewer, minute }, index) => {
+      const at = new Date(Date.parse(day) + minute * 60_000).toISOString();
+      return JSON.stringify({ id: `${creator}-${day}-${index}`, video: `${creator}-film`, viewer, at });
+    });
+  });
+}
+
+/** A recount takes the rate that is in force as it starts, so a borrowed one is given back at once. */
+async function startRecount(api: Api, { payouts }: Settings, day: string): Promise<{ id: string }> {
+  const start = () => api<{ id: string }>("POST", "/admin/recounts", { day });
+  if (payouts.microsPerView !== undefined) return start();
+  say(`No rate is configured, so this one recount borrows ${MICROS_PER_VIEW} micros a view.`);
+  await api("PATCH", "/admin/config", { payouts: { microsPerView: MICROS_PER_VIEW } });
+  return start().finally(() => api("PATCH", "/admin/config", { payouts: { microsPerView: null } }));
+}
+
+export async function showStatement(api: Api, settings: Settings): Promise<void> {
+  const day = new Date(Date.now() - TWO_DAYS_MS).toISOString().slice(0, 10);
+  for (const creator of Object.keys(AUDIENCES)) await api("PUT", `/admin/videos/${creator}-film`, { creator });
+  const { imported } = await api<{ imported: number }>("POST", "/admin/log", syntheticLog(day).join("\n"));
+  say(`Only a finished day pays, so ${imported} synthetic views of ${day} go into the log.`);
+
+  const { id } = await startRecount(api, settings, day);
+  const { status, error, logged, payable, dropped } = await until("the recount", async () => {
+    const recount = await api<Recount>("GET", `/admin/recounts/${id}`);
+    return recount.status !== "running" && recount;
+  });
+  if (status !== "complete") throw new Failure(`The recount ${id} failed: ${error}`);
+  const reasons = Object.entries(dropped).map(([reason, views]) => `${views} ${reason}`);
+  say(`Of ${logged} logged views, ${payable} are payable. Dropped: ${reasons.join(", ")}.`);
+  if (day < (settings.payouts.from ?? day)) return say("That day is before payouts.from, so it pays nothing.");
+
+  const { currency, creators } = await api<Statement>("GET", `/admin/payouts/${day.slice(0, 7)}`);
+  say(`The statement for ${day.slice(0, 7)}:`);
+  for (const { creator, views, micros } of creators.filter((row) => Object.hasOwn(AUDIENCES, row.creator))) {
+    say(`  ${creator.padEnd(12)} ${String(views).padStart(5)} views  ${(micros / 1e6).toFixed(2)} ${currency}`);
+  }
+}

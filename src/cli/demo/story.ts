@@ -1,0 +1,34 @@
+import { DEV_VARS, localSecret } from "../secrets.ts";
+import { HOST } from "../start.ts";
+import { connect, type Settings, say } from "./api.ts";
+import { showLimits } from "./limits.ts";
+import { showStatement } from "./payouts.ts";
+import { farmAccounts, reportTwice, showBurst, showCount, startPlays } from "./views.ts";
+
+const scene = (title: string): void => console.log(`\n${title}`);
+
+/** Plays the story through the local Worker's own routes. Each run has new keys and videos, so it can be repeated. */
+export async function demo(port: number): Promise<void> {
+  const api = connect(`http://${HOST}:${port}`, localSecret("ADMIN_KEY"));
+  const settings = await api<Settings>("GET", "/admin/config");
+  const run = Date.now().toString(36);
+  const [talk, boosted] = [`demo-talk-${run}`, `demo-boosted-${run}`];
+
+  scene("1. Viewers press play");
+  const honest = await startPlays(api, talk, ["demo-ada"]);
+  const farm = await startPlays(api, boosted, farmAccounts(settings));
+  say(`Ada starts one video, and a farm of ${farm.length} accounts another. A view takes 30 real seconds. Meanwhile:`);
+
+  scene("2. A heavy user is limited, and a light one passes");
+  await showLimits(api, run);
+  scene("3. A recount produces a statement");
+  await showStatement(api, settings);
+  scene("4. A view is earned, and replayed");
+  await reportTwice(api, honest);
+  scene("5. A burst is held");
+  await showBurst(api, boosted, farm);
+  scene("6. The view counts, and its replay does not");
+  await showCount(api, talk);
+
+  scene(`See it all at http://localhost:${port}/dashboard. Sign in with ADMIN_KEY from ${DEV_VARS}.`);
+}
