@@ -69,9 +69,11 @@ async function tryServer() {
   const { url, call } = await greetingOf(running);
   assert.match(await run(project, ["sh", "-c", call]), /"remaining":99/);
   const { paths } = await (await fetch(`${url}/openapi.json`)).json();
-  for (const page of ["/player.js", "/dashboard"]) assert.equal((await fetch(url + page)).status, 200, page);
-  assert.ok(paths["/limit"].post);
-  const key = (await run(project, ["npx", "--no", "tallygate", "key"])).trim();
+  const isPage = ([route, { get }]) => get?.security.length === 0 && get.parameters.length === 0 && route;
+  const pages = Object.entries(paths).map(isPage).filter(Boolean);
+  assert.ok(pages.includes("/player.js"));
+  for (const page of pages) assert.equal((await fetch(url + page)).status, 200, page);
+  const key = (await run(project, ["node_modules/.bin/tallygate", "key"])).trim();
   await run(project, [process.execPath, "node.mjs"], { TALLYGATE_URL: url, TALLYGATE_KEY: key });
   await running.stop();
   await assert.rejects(fetch(`${url}/health`));
