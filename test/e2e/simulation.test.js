@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { FAULTS, OUTAGES } from "../simulation/faults.js";
 import { PLANTED } from "../simulation/planted.js";
-import { FAULTS, OUTAGES } from "../simulation/scenario.js";
 import { loadSimulation } from "../simulation/simulate.js";
 
 const QUICK_SEEDS = 100;
@@ -12,6 +12,7 @@ const FEATURES = [
   ...["clock skew", "write undone by a crash"],
   ...["change of journals", "change of shards", "change of stripes", "call to VIDEOS.slice", "reply of backlog_full"],
   ...["hold rejected (burst)", "verdict on an open hold"],
+  ...["recount that died halfway", "recount overtaken by a newer one", "correction of a closed month"],
 ];
 
 test("the seven rules hold through the quick seeds, which reach every fault and feature", async () => {

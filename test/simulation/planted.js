@@ -40,4 +40,21 @@ export const PLANTED = {
     "return this.#backlog.erase();",
     "return Promise.resolve();",
   ),
+  "older-run-posts": patch("src/payouts/ledger/post.ts", "excluded.run > run AND", ""),
+  "whole-day-posted-again": patch(
+    "src/payouts/ledger/post.ts",
+    "outcome, -views FROM ledger",
+    "outcome, 0 FROM ledger",
+  ),
+  "closed-month-takes-entries": patch(
+    "src/payouts/ledger/post.ts",
+    "WHERE month NOT IN (SELECT month FROM closed_months)",
+    "",
+  ),
+  "day-takes-new-rate": patch("src/payouts/ledger/post.ts", "AND posting.micros_per_view IS NULL", ""),
+  "cron-misses-new-segments": patch(
+    "src/payouts/recount/nightly.ts",
+    "if (changed) await start(day);",
+    "if (changed) continue;",
+  ),
 };

@@ -21,11 +21,12 @@ export function openD1(world) {
 
   function statement(text, values) {
     const all = () => send(() => execute({ text, values }));
+    const raw = async () => (await all()).results.map(Object.values);
     async function first(column) {
       const [row = null] = (await all()).results;
       return row && column ? row[column] : row;
     }
-    return { text, values, bind: (...bound) => statement(text, bound), all, run: all, first };
+    return { text, values, bind: (...bound) => statement(text, bound), all, run: all, first, raw };
   }
 
   return {

@@ -38,5 +38,4 @@ export const modulesFor = (stage) => ({
     WorkflowEntrypoint: Entrypoint,
     waitUntil: (work) => work.catch((error) => stage.world.noteError(error)),
   },
-  "cloudflare:workflows": { NonRetryableError: class NonRetryableError extends Error {} },
 });

@@ -1,4 +1,4 @@
-// One simulated Cloudflare account: isolates, objects, D1 and R2, and the faults that strike them.
+// One simulated Cloudflare account: isolates, objects, D1, R2 and Workflows, and the faults that strike them.
 import { seeded } from "../random.js";
 import { Actor } from "./actor.js";
 import { openD1 } from "./d1.js";
@@ -6,6 +6,7 @@ import { Loop } from "./loop.js";
 import { call } from "./network.js";
 import { namespace, ObjectHost } from "./objects.js";
 import { openR2 } from "./r2.js";
+import { workflowBinding } from "./workflows.js";
 
 const CLASSES = {
   KEYS: "KeyObject",
@@ -43,12 +44,14 @@ export class World {
     this.r2 = openR2(this);
     // The product caches keys by secret for the life of the module, so no two seeds share one.
     this.secrets = { ADMIN_KEY: "admin", API_KEY: "api", TOKEN_SECRET: `token-${seed}`, HASH_SECRET: `hash-${seed}` };
+    this.recounts = workflowBinding(this, product.RecountWorkflow);
     this.objectEnv = this.newEnv();
   }
 
   newEnv() {
     const namespaces = Object.keys(CLASSES).map((binding) => [binding, namespace(this, binding)]);
-    return { ...this.secrets, ...Object.fromEntries(namespaces), DB: this.d1.binding, VIEW_LOG: this.r2.binding };
+    const services = { DB: this.d1.binding, VIEW_LOG: this.r2.binding, RECOUNTS: this.recounts };
+    return { ...this.secrets, ...Object.fromEntries(namespaces), ...services };
   }
 
   isNamespace(destination) {

@@ -4,7 +4,7 @@ import { range } from "./client.js";
 export const VIDEOS = { hot: "creator-a", quiet: "creator-b" };
 
 /** Viewers that come back, so that some plays are repeats. One of them is a creator. */
-const REGULARS = [...range(6).map((index) => `regular-${index}`), VIDEOS.hot];
+export const REGULARS = [...range(6).map((index) => `regular-${index}`), VIDEOS.hot];
 
 /** Plays and reports. Each play is recorded with every definite answer that its token got. */
 export class ViewTraffic {
