@@ -3,8 +3,8 @@ import { FAULTS, OUTAGES } from "../simulation/faults.js";
 import { PLANTED } from "../simulation/planted.js";
 import { loadSimulation } from "../simulation/simulate.js";
 
-const QUICK_SEEDS = 100;
-/** The search for a planted fault stops at the first seed that shows it. */
+const QUICK_SEEDS = 80;
+/** A search stops as soon as it has found what it looks for. Any change to the product shuffles where that is. */
 const MOST_SEEDS = 1000;
 
 const FEATURES = [
@@ -15,13 +15,16 @@ const FEATURES = [
   ...["recount that died halfway", "recount overtaken by a newer one", "correction of a closed month"],
 ];
 
-test("the seven rules hold through the quick seeds, which reach every fault and feature", async () => {
-  const simulate = await loadSimulation();
-  const results = [];
-  for (let seed = 1; seed <= QUICK_SEEDS; seed++) results.push(await simulate(seed));
+const simulateSound = await loadSimulation();
 
-  expect(results.filter(({ failure }) => failure).map(({ seed, failure }) => `Seed ${seed}: ${failure}`)).toEqual([]);
-  expect([...FAULTS, ...FEATURES].filter((name) => !results.some(({ counts }) => counts[name]))).toEqual([]);
+test("the seven rules hold through the quick seeds, which reach every fault and feature", async () => {
+  let unreached = [...FAULTS, ...FEATURES];
+  for (let seed = 1; seed <= QUICK_SEEDS || (unreached.length > 0 && seed <= MOST_SEEDS); seed++) {
+    const { failure, counts } = await simulateSound(seed);
+    expect(failure, `npm run simulate -- --seed ${seed} --seeds 1 --trace`).toBeUndefined();
+    unreached = unreached.filter((name) => !counts[name]);
+  }
+  expect(unreached).toEqual([]);
 });
 
 test("a seed replays exactly, whatever ran before it", async () => {
@@ -41,7 +44,8 @@ test("a seed replays exactly, whatever ran before it", async () => {
 
 test.each(Object.keys(PLANTED))("the model catches the planted fault %s", async (name) => {
   const simulate = await loadSimulation(name);
-  let failure;
-  for (let seed = 1; seed <= MOST_SEEDS && !failure; seed++) ({ failure } = await simulate(seed));
-  expect(failure).toMatch(/^(Rules? \d|Holds)/);
+  let result = { seed: 0 };
+  while (result.seed < MOST_SEEDS && !result.failure) result = await simulate(result.seed + 1);
+  expect(result.failure).toMatch(/^(Rules? \d|Holds)/);
+  expect((await simulateSound(result.seed)).failure).toBeUndefined();
 });

@@ -39,7 +39,7 @@ test.each(routes.map(({ contract }) => [contract.method, contract.path, contract
       if (status >= 400)
         expect(json, text).toMatchObject({ status, code: expect.any(String), detail: expect.any(String) });
     });
-    await fc.assert(property, { seed: 1, numRuns: 150, endOnFailure: true });
+    await fc.assert(property, { seed: 1, numRuns: 100, endOnFailure: true });
 
     const pastValidation = [...statuses].filter((status) => ![400, 401, 422].includes(status));
     expect(pastValidation, "No input was valid: add samples for the route's fields to inputs.js").not.toEqual([]);

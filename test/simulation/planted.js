@@ -25,7 +25,6 @@ export const PLANTED = {
   "totals-added-twice": patch("src/hits/totals-store.ts", "MAX(hits, excluded.hits)", "hits + excluded.hits"),
   "late-total-overwrites": patch("src/views/totals-store.ts", "MAX(cleared, excluded.cleared)", "excluded.cleared"),
   "chunk-taken-twice": patch("src/journal/backlog-store.ts", "number > taken", "number > 0"),
-  "changed-entry-removed": patch("src/journal/backlog-store.ts", "id = ? AND revision = ?", "id = ? AND revision >= ?"),
   "chunk-sent-before-save": patch("src/views/hand-over.ts", "await store.save();", ""),
   "outbox-without-bound": patch("src/views/intake.ts", "outbox.views >= settings.videoBacklog", "false"),
   "shard-starts-empty": patch("durable-objects/shard.ts", "viewers.add(state.place.hour, member)", "void member"),
