@@ -1,3 +1,4 @@
+import { SECOND } from "../time.js";
 import { VIDEOS } from "./views.js";
 
 /** Changes settings and gives verdicts while the traffic runs. */
@@ -37,14 +38,18 @@ export class Operator {
     await Promise.all([
       sometimes(0.2, 2 * spanMs, () => this.#change("journals", { storage: { journals: random.between(1, 3) } })),
       sometimes(0.2, 2 * spanMs, () => this.#change("shards", { views: { shards: random.between(1, 4) } })),
-      sometimes(0.5, spanMs + 70_000, () => this.judge()),
+      sometimes(0.5, spanMs + 70 * SECOND, () => this.judge()),
     ]);
   }
 
-  /** An isolate that has yet to hear of a new number of stripes can count a repeated id again, so all start afresh. */
+  /**
+   * Two copies of one hit can both count if they are in flight while ids move to the new count, ten seconds after
+   * the change. So no hit is sent until every clock is past that moment, and every isolate has the change.
+   */
   async restripe() {
     await this.#change("stripes", { counters: { striped: { stripes: this.world.random.between(1, 4) } } });
     this.world.restartIsolates();
+    await this.world.loop.sleep(10 * SECOND + 2 * this.world.maxSkewMs);
   }
 
   /** A hold gets one verdict at most, since a late try at an earlier one could land last. */
