@@ -3,8 +3,6 @@ import { countHits, type HitsOutcome, knowsId, type ObjectHit } from "../src/hit
 import { tallyDelivered, tallyEntries, tallyFailed } from "../src/hits/tally.ts";
 import { type Delivery, journalOf } from "../src/journal/delivery.ts";
 import {
-  type Charged,
-  type ChargeFault,
   charge,
   type LimitCall,
   look,
@@ -17,6 +15,7 @@ import {
 import type { Decision } from "../src/limits/decision.ts";
 import { isKeySpent, KEY_FORMAT, type KeyState, newKeyState, sweepKey } from "../src/limits/key-state.ts";
 import type { Bill } from "../src/limits/receipts.ts";
+import { type PackedReply, packReply, unpackCall } from "../src/limits/wire.ts";
 import { HAND_OVER_TIMEOUT_MS } from "../src/platform/bounds.ts";
 import { within } from "../src/platform/deadline.ts";
 import { randomId } from "../src/platform/digest.ts";
@@ -42,8 +41,8 @@ export class KeyObject extends DurableObject<Env> {
     return this.#read(({ ring }, nowMs) => ({ nowSecond: secondOf(nowMs), series: ring.series(secondOf(nowMs)) }));
   }
 
-  limit(key: string, call: LimitCall): Promise<Charged | WrongPlan | ChargeFault> {
-    return this.#change(key, (state, nowMs) => charge(state, this.#store, call, nowMs));
+  limit(key: string, call: string): Promise<PackedReply> {
+    return this.#change(key, (state, nowMs) => packReply(charge(state, this.#store, unpackCall(call), nowMs)));
   }
 
   peek(call: LimitCall): Promise<Decision | WrongPlan> {

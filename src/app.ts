@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { currentConfig } from "./config/cache.ts";
+import { type Config, currentConfig } from "./config/cache.ts";
 import { gate } from "./gate/gate.ts";
 import { findSite } from "./gate/sites.ts";
 import { toProblem } from "./http/failure.ts";
@@ -8,6 +8,8 @@ import type { Env } from "./platform/env.ts";
 import { Problem } from "./platform/problem.ts";
 import { routes } from "./routes.ts";
 import { viewCors } from "./views/origins.ts";
+
+const failureReply = (error: unknown): Response => problemReply(toProblem(error));
 
 const api = new Hono<{ Bindings: Env }>();
 
@@ -21,19 +23,18 @@ api.notFound((c) => {
   if (allow) return problemReply(new Problem(405, "method_not_allowed", `This path takes ${allow}.`), { allow });
   return problemReply(new Problem(404, "not_found", "There is no such route. GET /openapi.json lists them."));
 });
-api.onError((error) => problemReply(toProblem(error)));
+api.onError(failureReply);
+
+function dispatch(request: Request, env: Env, ctx: ExecutionContext, config: Config): Response | Promise<Response> {
+  const url = config.document.sites.length > 0 && new URL(request.url);
+  const site = url && findSite(config.document.sites, url.hostname);
+  return site ? gate(env, config, site, request, url).catch(failureReply) : api.fetch(request, env, ctx);
+}
 
 /** A gated site's host goes to the gate, whatever the path. Every other host reaches the API. */
-export async function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Promise<Response> {
-  try {
-    const config = await currentConfig(env);
-    if (config.document.sites.length > 0) {
-      const url = new URL(request.url);
-      const site = findSite(config.document.sites, url.hostname);
-      if (site) return await gate(env, config, site, request, url);
-    }
-    return await api.fetch(request, env, ctx);
-  } catch (error) {
-    return problemReply(toProblem(error));
-  }
+export function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Response | Promise<Response> {
+  // Every promise costs each request about a microsecond, so none is made while the configuration is at hand.
+  const config = currentConfig(env);
+  if (config instanceof Promise) return config.then((loaded) => dispatch(request, env, ctx, loaded), failureReply);
+  return dispatch(request, env, ctx, config);
 }

@@ -18,7 +18,7 @@ export function orDegraded(settings: Settings, asking: Promise<Decision>): Promi
   return asking.catch((error: unknown) => {
     if (!isOutage(error)) throw error;
     settings.onError(error);
-    return stateless("degraded", 0, settings.onFailure === "open" ? 0 : SECOND_MS);
+    return stateless("degraded", [], settings.onFailure === "open" ? 0 : SECOND_MS);
   });
 }
 

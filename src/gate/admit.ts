@@ -1,6 +1,7 @@
 import type { Config } from "../config/cache.ts";
-import { decide, knownRefusal, type Question, type Ruling } from "../limits/decide.ts";
+import { decide, knownRefusal, type Ruling } from "../limits/decide.ts";
 import type { Decision } from "../limits/decision.ts";
+import type { Question } from "../limits/plans.ts";
 import { requirePolicy } from "../limits/policy.ts";
 import { MAX_GATE_DELAY_MS } from "../platform/bounds.ts";
 import type { Env } from "../platform/env.ts";

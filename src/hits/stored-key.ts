@@ -3,6 +3,6 @@ import type { Secrets } from "../platform/env.ts";
 import { pseudonym } from "../platform/pseudonym.ts";
 
 /** The name under which a key is kept. An address, or a key marked secret, is kept only as a pseudonym. */
-export async function storedKey(secrets: Secrets, key: string, secret = false): Promise<string> {
-  return secret || parseRange(key) ? `hidden:${await pseudonym(secrets, "key", key)}` : key;
+export function storedKey(secrets: Secrets, key: string, secret = false): string | Promise<string> {
+  return secret || parseRange(key) ? pseudonym(secrets, "key", key).then((hashed) => `hidden:${hashed}`) : key;
 }

@@ -1,22 +1,25 @@
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { MAX_BODY_BYTES } from "../platform/bounds.ts";
 import { Problem } from "../platform/problem.ts";
 
-/** Reads the body as UTF-8 text, whatever its Content-Type says, without a byte-order mark. */
-export async function readText(c: Context, maxBytes: number): Promise<string> {
-  const refuse = (): never => {
-    throw new Problem(413, "body_too_large", `The body is over ${maxBytes / 2 ** 20} MiB. Send it in smaller parts.`);
-  };
-  const length = c.req.raw.headers.get("content-length");
-  if (length === null) await bodyLimit({ maxSize: maxBytes, onError: refuse })(c, async () => {});
-  else if (Number(length) > maxBytes) refuse();
+function refuse(maxBytes: number): never {
+  throw new Problem(413, "body_too_large", `The body is over ${maxBytes / 2 ** 20} MiB. Send it in smaller parts.`);
+}
+
+async function readChunked(c: Context, maxBytes: number): Promise<string> {
+  await bodyLimit({ maxSize: maxBytes, onError: () => refuse(maxBytes) })(c, async () => {});
   return c.req.raw.text();
 }
 
-/** Reads the body as JSON. An empty body is `undefined`. */
-export async function readJson(c: Context): Promise<unknown> {
-  const text = await readText(c, MAX_BODY_BYTES);
+/** Reads the body as UTF-8 text, whatever its Content-Type says, without a byte-order mark. */
+export function readText(c: Context, maxBytes: number): Promise<string> {
+  const length = c.req.raw.headers.get("content-length");
+  if (length === null) return readChunked(c, maxBytes);
+  return Number(length) > maxBytes ? refuse(maxBytes) : c.req.raw.text();
+}
+
+/** An empty body is `undefined`. */
+export function parseJson(text: string): unknown {
   try {
     return text.trim() === "" ? undefined : JSON.parse(text);
   } catch (error) {

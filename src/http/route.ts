@@ -1,10 +1,11 @@
 import type { Context } from "hono";
 import type * as z from "zod";
+import { MAX_BODY_BYTES } from "../platform/bounds.ts";
 import type { Env } from "../platform/env.ts";
 import { invalid } from "../platform/problem.ts";
 import { validate } from "../platform/validate.ts";
 import { type Access, openers, requireKey } from "./access.ts";
-import { readJson } from "./body.ts";
+import { parseJson, readText } from "./body.ts";
 import { jsonReply } from "./reply.ts";
 
 export type AppContext = Context<{ Bindings: Env }>;
@@ -78,7 +79,7 @@ export function route<
       const input = {
         params: (params && validate(params, c.req.param(), "path")) as Parsed<Params>,
         query: (query && validate(query, queryFields(c, contract.lists), "query")) as Parsed<Query>,
-        body: (body && validate(body, await readJson(c))) as Parsed<Body>,
+        body: (body && validate(body, parseJson(await readText(c, MAX_BODY_BYTES)))) as Parsed<Body>,
       };
       const result = await handler(input, c);
       return result instanceof Response ? result : jsonReply(result, contract.status);

@@ -45,7 +45,7 @@ export interface WrongPlan {
 const wrongPlan = (state: KeyState, call: LimitCall): WrongPlan | false =>
   call.plan !== undefined && call.plan !== state.plan && { plan: state.plan };
 
-const exempt = (call: LimitCall): Decision => stateless("exempt", call.limits[0]?.limit ?? 0, 0);
+const exempt = (call: LimitCall): Decision => stateless("exempt", call.limits, 0);
 
 function isOverfull(slots: Slots): boolean {
   return (

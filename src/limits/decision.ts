@@ -52,7 +52,8 @@ export const inShadow = (decision: Decision): Decision => ({
 });
 
 /** A decision that was made without any limit's state. It knows no budget, so it lists none. */
-export function stateless(reason: Reason, limit: number, retryAfterMs: number | null): Decision {
+export function stateless(reason: Reason, limits: { limit: number }[], retryAfterMs: number | null): Decision {
+  const limit = limits[0]?.limit ?? 0;
   const remaining = reason === "exempt" ? limit : 0;
   return { allowed: retryAfterMs === 0, reason, limit, remaining, resetMs: 0, retryAfterMs, delayMs: 0, limits: [] };
 }

@@ -5,6 +5,9 @@ export type Address = ipaddr.IPv4 | ipaddr.IPv6;
 /** Keeps ordinary keys away from the parser, which would read "12345" as an address. */
 const ADDRESS_SHAPE = /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]*)$/i;
 
+/** Most keys fail this at their first character, and go no further. */
+const RANGE_START = /^[\da-f]{0,4}[.:]/i;
+
 /** Reads an address. An IPv4 address mapped into IPv6 comes back as IPv4. */
 export function parseAddress(text: string | null | undefined): Address | undefined {
   return text && ADDRESS_SHAPE.test(text) && ipaddr.isValid(text) ? ipaddr.process(text) : undefined;
@@ -35,6 +38,7 @@ export const routedPrefix = (address: Address): string => leadingBits(address, a
 
 /** Reads an address, or a range such as `192.0.2.0/24`. */
 export function parseRange(text: string): [Address, number] | undefined {
+  if (!RANGE_START.test(text)) return undefined;
   const [start = "", bits] = text.split("/");
   const address = parseAddress(start);
   if (!address) return undefined;

@@ -27,8 +27,14 @@ export class GroupCommit {
     return this.#group?.promise;
   }
 
+  /** Resolves after the next write. The first call after a quiet spell has no company to expect, and writes at once. */
   join(): Promise<void> {
-    const busy = this.patient && this.#noteCall();
+    const nowMs = Date.now();
+    this.#streak = nowMs - this.#lastCallMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
+    this.#lastCallMs = nowMs;
+    if (this.#streak === 0 && !this.#group) return new Promise((resolve) => resolve(this.write()));
+
+    const busy = this.patient && this.#streak >= BUSY_STREAK;
     this.#group ??= {
       ...Promise.withResolvers<void>(),
       calls: 0,
@@ -41,13 +47,6 @@ export class GroupCommit {
       group.timer = this.#commitAfter(0);
     }
     return group.promise;
-  }
-
-  #noteCall(): boolean {
-    const nowMs = Date.now();
-    this.#streak = nowMs - this.#lastCallMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
-    this.#lastCallMs = nowMs;
-    return this.#streak >= BUSY_STREAK;
   }
 
   /** A delay of 0 still lets in the calls that are already queued. */
