@@ -131,7 +131,6 @@ export async function playScenario(world) {
     if (fault) world.defects.push(fault);
   };
   await operator.setUp({ policies: limits.policies, payouts: { microsPerView: finance.microsPerView } });
-  world.restartIsolates();
 
   const traffic = random.pick([[hits, limits], [views], [views, finance], [hits, limits, views, finance]]);
   await runTraffic(world, cast, traffic);

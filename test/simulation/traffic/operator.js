@@ -29,6 +29,7 @@ export class Operator {
     });
     for (const [video, creator] of Object.entries(VIDEOS))
       await this.client.must("PUT", `/admin/videos/${video}`, { creator });
+    await this.#settleStripes();
   }
 
   async episode(spanMs) {
@@ -42,14 +43,9 @@ export class Operator {
     ]);
   }
 
-  /**
-   * Two copies of one hit can both count if they are in flight while ids move to the new count, ten seconds after
-   * the change. So no hit is sent until every clock is past that moment, and every isolate has the change.
-   */
   async restripe() {
     await this.#change("stripes", { counters: { striped: { stripes: this.world.random.between(1, 4) } } });
-    this.world.restartIsolates();
-    await this.world.loop.sleep(10 * SECOND + 2 * this.world.maxSkewMs);
+    await this.#settleStripes();
   }
 
   /** A hold gets one verdict at most, since a late try at an earlier one could land last. */
@@ -65,6 +61,15 @@ export class Operator {
     this.verdicts.set(hold.id, status);
     world.reached(hold.status === "open" ? "verdict on an open hold" : "verdict on a decided hold");
     await client.must("POST", `/admin/holds/${hold.id}`, { verdict });
+  }
+
+  /**
+   * Two copies of one hit can both count if they are in flight while ids move to the new count, ten seconds after
+   * the change. So no hit is sent until every clock is past that moment, and every isolate has the change.
+   */
+  #settleStripes() {
+    this.world.restartIsolates();
+    return this.world.loop.sleep(10 * SECOND + 2 * this.world.maxSkewMs);
   }
 
   async #change(what, patch) {
