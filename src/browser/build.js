@@ -1,10 +1,13 @@
 // Bundles the player and the dashboard into src/pages/files.generated.ts, from which the Worker serves them.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const pathOf = (name) => fileURLToPath(new URL(name, import.meta.url));
+const read = (name) => fs.readFileSync(pathOf(name), "utf8");
+const uplotLicence = fs.readFileSync(createRequire(import.meta.url).resolve("uplot/LICENSE"), "utf8");
 
 async function bundle(entry, options) {
   const settings = { entryPoints: [pathOf(entry)], bundle: true, minify: true, write: false, ...options };
@@ -14,6 +17,10 @@ async function bundle(entry, options) {
 const files = {
   // The player runs in whatever browser a site's viewers have.
   player: bundle("player/main.ts", { target: "es2020" }),
+  dashboardScript: bundle("dashboard/main.ts", { target: "es2022", banner: { js: `/*! uPlot\n${uplotLicence}*/` } }),
+  dashboardStyle: bundle("dashboard/style.css"),
+  dashboardPage: read("dashboard/index.html"),
+  dashboardIcon: read("dashboard/icon.svg"),
 };
 
 let source = "// Written by src/browser/build.js.\n";

@@ -2,14 +2,6 @@ import type { HeaderFields } from "../http/reply.ts";
 import { type Route, route } from "../http/route.ts";
 import * as files from "./files.generated.ts";
 
-interface Page {
-  path: string;
-  summary: string;
-  file: { hash: string; text: string };
-  type: string;
-  headers: HeaderFields;
-}
-
 /** Any site may load the player, also with `integrity` or from a cross-origin isolated page. */
 const EMBEDDED = {
   "cache-control": "public, max-age=3600, stale-while-revalidate=86400",
@@ -17,7 +9,31 @@ const EMBEDDED = {
   "cross-origin-resource-policy": "cross-origin",
 };
 
-function pageRoute({ path, summary, file, type, headers }: Page): Route {
+/** The page holds the admin key, so nothing may run in it, frame it or be loaded by it but its own files. */
+const CONTENT_POLICY = [
+  "default-src 'none'",
+  ...["script", "style", "img", "connect"].map((kind) => `${kind}-src 'self'`),
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+];
+
+/** Checked on every load, so that the dashboard is never older than the routes that it calls. */
+const GUARDED = {
+  "cache-control": "no-cache",
+  "content-security-policy": CONTENT_POLICY.join("; "),
+  "cross-origin-opener-policy": "same-origin",
+  "referrer-policy": "no-referrer",
+};
+
+function page(
+  path: string,
+  summary: string,
+  file: typeof files.player,
+  type: string,
+  headers: HeaderFields = GUARDED,
+): Route {
   const etag = `"${file.hash}"`;
   const fields = { ...headers, etag, "content-type": `${type}; charset=utf-8`, "x-content-type-options": "nosniff" };
   return route({ method: "GET", path, access: "public", summary, produces: [type] }, async (_, c) =>
@@ -28,12 +44,10 @@ function pageRoute({ path, summary, file, type, headers }: Page): Route {
   );
 }
 
-export const pageRoutes: Route[] = [
-  {
-    path: "/player.js",
-    summary: "Load the script that counts a page's videos",
-    file: files.player,
-    type: "text/javascript",
-    headers: EMBEDDED,
-  },
-].map(pageRoute);
+export const pageRoutes = [
+  page("/player.js", "Load the script that counts a page's videos", files.player, "text/javascript", EMBEDDED),
+  page("/dashboard", "Open the dashboard, which asks for the admin key", files.dashboardPage, "text/html"),
+  page("/dashboard/app.js", "Load the dashboard's script", files.dashboardScript, "text/javascript"),
+  page("/dashboard/app.css", "Load the dashboard's styles", files.dashboardStyle, "text/css"),
+  page("/dashboard/icon.svg", "Load the dashboard's icon", files.dashboardIcon, "image/svg+xml"),
+];
