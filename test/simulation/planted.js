@@ -21,7 +21,11 @@ export const PLANTED = {
     "retrying(send)",
   ),
   "ids-forgotten-on-the-hour": patch("src/hits/counting.ts", " || ids.has(hourOf(nowMs) - 1, member)", ""),
-  "former-stripes-ignored": patch("src/hits/hits.ts", "hits = await unknownToFormer(env, stored, hits, former);", ""),
+  "former-stripes-ignored": patch(
+    "src/hits/hits.ts",
+    "hits = await unknownUnder(env, stored, hits, other);",
+    "void other;",
+  ),
   "totals-added-twice": patch("src/hits/totals-store.ts", "MAX(hits, excluded.hits)", "hits + excluded.hits"),
   "late-total-overwrites": patch("src/views/totals-store.ts", "MAX(cleared, excluded.cleared)", "excluded.cleared"),
   "chunk-taken-twice": patch("src/journal/backlog-store.ts", "number > taken", "number > 0"),

@@ -12,6 +12,8 @@ export class Finance {
   bots = new Set();
   /** The closed month's statement, as it was first read. */
   closed;
+  /** A try at closing got no answer, so it may have closed the month although a later try was refused. */
+  #mayHaveClosed = false;
 
   constructor(client, operator) {
     Object.assign(this, { client, operator, world: client.world });
@@ -49,7 +51,8 @@ export class Finance {
 
   /** The month is refused while its log has views that no recount has seen. */
   async tryClosing() {
-    const { status, json } = await this.client.insist("POST", `/admin/payouts/${MONTHS[0]}/close`);
+    const { status, json, unsure } = await this.client.insist("POST", `/admin/payouts/${MONTHS[0]}/close`);
+    this.#mayHaveClosed = unsure;
     if (status === 200) this.closed ??= await this.client.must("GET", `/admin/payouts/${MONTHS[0]}`);
     else if (json.code !== "recount_missing") throw new Error(`Closing was answered ${status} ${json.detail}`);
   }
@@ -77,8 +80,10 @@ export class Finance {
     return [];
   }
 
-  readStatements() {
-    return Promise.all(MONTHS.map((month) => this.client.must("GET", `/admin/payouts/${month}`)));
+  async readStatements() {
+    const statements = await Promise.all(MONTHS.map((month) => this.client.must("GET", `/admin/payouts/${month}`)));
+    if (this.#mayHaveClosed && statements[0].closed) this.closed ??= statements[0];
+    return statements;
   }
 
   #pastView(day, video) {
