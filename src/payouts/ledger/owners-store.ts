@@ -1,6 +1,9 @@
 import { D1_BATCH_BYTES } from "../../platform/bounds.ts";
 import { batches } from "../batches.ts";
 
+/** They come back in one row, which holds 2 MB. */
+const OWNERS_PER_QUERY = 5000;
+
 /** The creator that the ledger already has for a video on a day, as an SQL expression. */
 export const firstOwner = (day: string, video: string): string => `(
   SELECT creator FROM ledger AS earlier INDEXED BY ledger_by_day
@@ -16,22 +19,22 @@ export async function readOwnersRevision(db: D1Database): Promise<number> {
   return (await db.prepare("SELECT MAX(revision) AS revision FROM video_owners").first<number>("revision")) ?? 0;
 }
 
-/** Yields `[video, creator]` for each percent-encoded video that has a creator. */
+/** Yields, a query at a time, those of some percent-encoded videos that have a creator. */
 export async function* readOwners(
   db: D1Database,
   day: string,
   revision: number,
   videos: Iterable<string>,
-): AsyncGenerator<[string, string][]> {
-  const query = db.prepare(`SELECT ${ownerOnDay("?1", "asked.value", "?2")} FROM json_each(?3) AS asked ORDER BY key`);
-  for (const some of batches(videos, (video) => video.length + 16, D1_BATCH_BYTES)) {
-    const creators = await query
+): AsyncGenerator<{ video: string; creator: string }[]> {
+  const query = db.prepare(`
+    SELECT json_group_array(${ownerOnDay("?1", "asked.value", "?2")} ORDER BY key) AS creators
+    FROM json_each(?3) AS asked`);
+  for (const some of batches(videos, ({ length }) => length, D1_BATCH_BYTES, OWNERS_PER_QUERY)) {
+    const json = await query
       .bind(day, revision, JSON.stringify(some.map(decodeURIComponent)))
-      .raw<[string | null]>();
-    yield some.flatMap((video, index): [string, string][] => {
-      const creator = creators[index]?.[0];
-      return creator ? [[video, creator]] : [];
-    });
+      .first<string>("creators");
+    const creators: (string | null)[] = JSON.parse(json ?? "[]");
+    yield some.flatMap((video, index) => (creators[index] ? [{ video, creator: creators[index] }] : []));
   }
 }
 

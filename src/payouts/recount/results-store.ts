@@ -27,9 +27,9 @@ export async function writeResults(
 
 /** The run's views by outcome. Throws unless each line that it read has exactly one. */
 export async function readOutcomes(db: D1Database, run: Run): Promise<Outcomes> {
-  const query = db.prepare("SELECT outcome, SUM(views) FROM recount_results WHERE run = ? GROUP BY outcome");
-  const rows = await query.bind(run.number).raw<[string, number]>();
-  const { [LINES_READ]: read = 0, ...outcomes } = Object.fromEntries(rows);
+  const query = db.prepare("SELECT outcome, SUM(views) AS views FROM recount_results WHERE run = ? GROUP BY outcome");
+  const { results } = await query.bind(run.number).all<{ outcome: string; views: number }>();
+  const { [LINES_READ]: read = 0, ...outcomes } = Object.fromEntries(results.map((row) => [row.outcome, row.views]));
   const settled = sum(Object.values(outcomes), (views) => views);
   if (settled !== read) throw new Error(`The run read ${read} views but settled ${settled}, so it posts nothing.`);
   return outcomes;

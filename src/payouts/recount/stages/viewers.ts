@@ -31,10 +31,12 @@ async function ownersOf(lines: string[], { env, run }: TaskContext): Promise<Map
   const videos = new Set<string>();
   for (const line of lines) videos.add(videoOf(line));
   const owners = new Map<string, string>();
+  const viewers = new Map<string, string>();
   for await (const some of readOwners(env.DB, run.day, run.ownersRevision, videos)) {
-    for (const [creator, owned] of Map.groupBy(some, ([, creator]) => creator)) {
-      const viewer = await pseudonym(env, "viewer", creator);
-      for (const [video] of owned) owners.set(video, viewer);
+    for (const { video, creator } of some) {
+      const viewer = viewers.get(creator) ?? (await pseudonym(env, "viewer", creator));
+      viewers.set(creator, viewer);
+      owners.set(video, viewer);
     }
   }
   return owners;

@@ -1,0 +1,164 @@
+// Runs the recount's own code in Node, one instance at a time, and counts what local workerd does not limit.
+import fs from "node:fs";
+import path from "node:path";
+import { build } from "esbuild";
+import { ROOT } from "../e2e/support/server.js";
+import "../simulation/runtime/built-ins.js";
+import { Sqlite } from "../simulation/runtime/sqlite.js";
+
+const EXPORTED = ["instance", "start", "tasks", "work-files", "records", "output", "runs-store", "stages/index"];
+const { outputFiles } = await build({
+  stdin: {
+    contents: [...EXPORTED.map((name) => `payouts/recount/${name}`), "config/schema", "platform/bounds"]
+      .map((name) => `export * from "./src/${name}.ts";`)
+      .join("\n"),
+    resolveDir: ROOT,
+  },
+  bundle: true,
+  write: false,
+  format: "esm",
+  target: "node20",
+});
+export const product = await import(
+  `data:text/javascript;base64,${Buffer.from(outputFiles[0].text).toString("base64")}`
+);
+
+/** R2 may return fewer objects when it includes their metadata. This is the fewest that it has been seen to. */
+const LISTED_WITH_METADATA = 100;
+
+/** Objects by folder, so that listing stays quick with a hundred thousand of them. */
+function openBucket(charge, onPut) {
+  const folders = new Map();
+  const folderOf = (key) => {
+    const name = key.slice(0, key.lastIndexOf("/") + 1);
+    if (!folders.has(name)) folders.set(name, { objects: new Map() });
+    return folders.get(name);
+  };
+  const find = (key) => folderOf(key).objects.get(key);
+
+  function list({ prefix, limit = 1000, startAfter = "", cursor = startAfter, include }) {
+    const most = Math.min(limit, include ? LISTED_WITH_METADATA : 1000);
+    const folder = folderOf(prefix);
+    const nested = () =>
+      [...folders].flatMap(([name, { objects }]) => (name.startsWith(prefix) ? [...objects.keys()] : []));
+    if (prefix.endsWith("/work/")) folder.sorted = nested();
+    folder.sorted ??= [...folder.objects.keys()].sort();
+    let [from, to] = [0, folder.sorted.length];
+    while (from < to) {
+      const middle = (from + to) >> 1;
+      if (folder.sorted[middle] > cursor) to = middle;
+      else from = middle + 1;
+    }
+    const keys = folder.sorted.slice(from, from + most);
+    return { objects: keys.map(find), truncated: from + most < folder.sorted.length, cursor: keys.at(-1) };
+  }
+
+  function get(key, { range: { offset = 0, length = Number.POSITIVE_INFINITY } = {} } = {}) {
+    const bytes = find(key)?.bytes?.subarray(offset, offset + length);
+    if (!bytes) return null;
+    const text = async () => bytes.toString();
+    return {
+      key,
+      text,
+      json: async () => JSON.parse(await text()),
+      get body() {
+        return new Blob([bytes]).stream();
+      },
+    };
+  }
+
+  function put(key, content, { customMetadata, size } = {}) {
+    const bytes = Buffer.from(content);
+    onPut(key, bytes.length);
+    folderOf(key).objects.set(key, { key, size: size ?? bytes.length, bytes, customMetadata });
+    folderOf(key).sorted = undefined;
+  }
+
+  function remove(keys) {
+    for (const key of keys) folderOf(key).objects.delete(key);
+  }
+
+  const methods = Object.entries({ list, get, put, head: find, delete: remove });
+  return { ...Object.fromEntries(methods.map(([name, method]) => [name, charge(method)])), unmetered: { list, get } };
+}
+
+function openDatabase(charge) {
+  const sqlite = new Sqlite();
+  const migrations = path.join(ROOT, "src/platform/migrations");
+  for (const name of fs.readdirSync(migrations).sort())
+    sqlite.script(fs.readFileSync(path.join(migrations, name), "utf8"));
+  function statement(text, values) {
+    const all = charge(() => ({ results: sqlite.query(text, values) }));
+    async function first(column) {
+      const [row = null] = (await all()).results;
+      return row && column ? row[column] : row;
+    }
+    return { bind: (...bound) => statement(text, bound), all, run: all, first };
+  }
+  return { prepare: (text) => statement(text), batch: (statements) => Promise.all(statements.map(({ all }) => all())) };
+}
+
+/**
+ * Bindings, and `recount`, which runs a day and returns the most that any one instance used.
+ * Each wave of children is reported as running for `looks` looks, as slow ones would be.
+ */
+export function openMeter({ perform = product.performTask, onPut = () => {}, looks = 0 } = {}) {
+  const instances = [];
+  const waiting = [];
+  let current = { subrequests: 0, queries: 0 };
+  const charging =
+    (queries) =>
+    (method) =>
+    async (...values) => {
+      current.subrequests++;
+      current.queries += queries;
+      return method(...values);
+    };
+
+  async function runInstance(params) {
+    const parent = current;
+    const used = { steps: 0, subrequests: 0, queries: 0, resultBytes: JSON.stringify(params).length };
+    instances.push(used);
+    current = used;
+    await product.runInstance(env, params, stepsOf(used), perform);
+    current = parent;
+  }
+
+  const stepsOf = (used) => ({
+    async do(_, work) {
+      used.steps++;
+      const json = JSON.stringify((await work()) ?? null);
+      used.resultBytes = Math.max(used.resultBytes, json.length);
+      return JSON.parse(json);
+    },
+    async sleep(name) {
+      used.steps++;
+      for (const params of waiting.splice(0)) await runInstance(params);
+      used.pauses = Number(/\d+$/.exec(name));
+    },
+  });
+
+  const status = charging(0)(() => ({ status: current.pauses < looks ? "running" : "complete" }));
+  const env = {
+    HASH_SECRET: "bench-hash-secret",
+    DB: openDatabase(charging(1)),
+    VIEW_LOG: openBucket(charging(0), onPut),
+    RECOUNTS: { create: charging(0)(({ params }) => waiting.push(params)), get: charging(0)(() => ({ status })) },
+  };
+
+  async function recount(day) {
+    const document = product.configDocument.parse({ payouts: { microsPerView: 2000 } });
+    const id = await product.startRecount(env, document, { day, trigger: "manual" }, Date.now());
+    const log = console.log;
+    console.log = () => {};
+    await runInstance(waiting.pop()).finally(() => Object.assign(console, { log }));
+    const most = (figure) => Math.max(...instances.map((used) => used[figure]));
+    return {
+      run: await product.readRecount(env.DB, id, Date.now()),
+      instances: instances.length,
+      allSubrequests: instances.reduce((sum, { subrequests }) => sum + subrequests, 0),
+      ...Object.fromEntries(["steps", "subrequests", "queries", "resultBytes"].map((name) => [name, most(name)])),
+    };
+  }
+  return { env, recount };
+}
