@@ -51,8 +51,8 @@ export async function meterRecount(load) {
       task = undefined;
     },
     onPut(key, bytes) {
-      if (!task) return;
-      const [, folder] = /\/work\/([^/]+)/.exec(key);
+      const [, folder] = /\/work\/([^/]+)/.exec(key) ?? [];
+      if (!folder) return;
       task.stage.written[folder] = (task.stage.written[folder] ?? 0) + bytes;
       weigh(bytes);
     },

@@ -18,6 +18,7 @@ const { outputFiles } = await build({
   write: false,
   format: "esm",
   target: "node20",
+  footer: { js: "//# sourceURL=recount-bundle.js" },
 });
 export const product = await import(
   `data:text/javascript;base64,${Buffer.from(outputFiles[0].text).toString("base64")}`

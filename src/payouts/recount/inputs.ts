@@ -9,7 +9,7 @@ import { type Listing, listSegments, UNLISTED } from "../log/days.ts";
 import { RULES_VERSION } from "../rules/index.ts";
 import type { Job } from "./job.ts";
 import { planCost, readTasks } from "./planner.ts";
-import { segmentsKey, writeFindings, writeRecord } from "./records.ts";
+import { ringsKey, segmentsKey, writeFindings, writeRecord } from "./records.ts";
 import type { PlannedRun, Run, Steps } from "./run.ts";
 import { recordInputs, reportProgress } from "./runs-store.ts";
 
@@ -35,6 +35,8 @@ async function recordFindings(env: Env, run: Run, listing: Listing) {
     readOwnersRevision(env.DB),
   ]);
   const findingsKey = await writeFindings(env.VIEW_LOG, { holds, bots: bots.pseudonyms });
+  // Most days have no suspects, and then no stage writes this.
+  await writeRecord(env.VIEW_LOG, ringsKey(run.id), []);
   await recordInputs(env.DB, run, {
     segments: listing.segments,
     logDigest: listing.digest,

@@ -10,21 +10,20 @@ export async function writeRecord(log: R2Bucket, key: string, content: unknown):
   await log.put(key, JSON.stringify({ format: RECORD_FORMAT, content }));
 }
 
-export async function findRecord<Content>(log: R2Bucket, key: string): Promise<Content | undefined> {
-  return (await (await log.get(key))?.json<{ content: Content }>())?.content;
-}
-
 export async function readRecord<Content>(log: R2Bucket, key: string): Promise<Content> {
-  const content = await findRecord<Content>(log, key);
-  if (content === undefined) throw new Error(`The record ${key} is gone.`);
-  return content;
+  const record = await log.get(key);
+  if (!record) throw new Error(`The record ${key} is gone.`);
+  return (await record.json<{ content: Content }>()).content;
 }
 
 export const segmentsKey = (runId: string, page: number): string => `recounts/${runId}/segments-${page}.json`;
 export const readSegmentsPage = (log: R2Bucket, runId: string, page: number): Promise<Segment[]> =>
   readRecord(log, segmentsKey(runId, page));
 
-export type Note = "shortlist" | "suspects" | "rings";
+/** The rings that a run found, with their videos' own names. It is kept, for audits. */
+export const ringsKey = (runId: string): string => `recounts/${runId}/rings.json`;
+
+export type Note = "shortlist" | "suspects";
 export const noteKey = (runId: string, note: Note): string => `${workPrefix(runId)}${note}.json`;
 
 /** Named by content, so that runs with the same holds and bots share one copy. */

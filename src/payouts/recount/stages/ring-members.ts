@@ -3,7 +3,7 @@ import { logEvent } from "../../../platform/events.ts";
 import { memberThreshold, overlapsOf } from "../../rules/rings/members.ts";
 import type { Suspects } from "../../rules/rings/targets.ts";
 import { Counts, WHOLE_DAY } from "../output.ts";
-import { findRecord, noteKey, readRecord, writeRecord } from "../records.ts";
+import { noteKey, readRecord, ringsKey, writeRecord } from "../records.ts";
 import { parseNewcomer } from "./newcomer-line.ts";
 import { type Stage, sumCounts, type TaskContext } from "./stage.ts";
 
@@ -43,9 +43,9 @@ export const ringStage: Stage = {
       const { videos } = suspects;
       const accounts = Array.from({ length: videos.length + 1 }, (_, n) => counts.get(WHOLE_DAY, `${group}:${n}`));
       const least = memberThreshold(suspects, accounts, run.rules.ringAccounts);
-      return least === undefined ? [] : [{ videos, least }];
+      return least === undefined ? [] : [{ videos: videos.map(decodeURIComponent), least }];
     });
-    await writeRecord(env.VIEW_LOG, noteKey(run.id, "rings"), rings);
+    await writeRecord(env.VIEW_LOG, ringsKey(run.id), rings);
     if (rings.length > 0) logEvent("rings_found", { recount: run.id, rings: rings.length });
   },
 };
@@ -55,8 +55,8 @@ export const memberStage: Stage = {
   input: "newcomers",
   shownAs: "count",
   async reduce(lines, { env, run, output }) {
-    const rings = (await findRecord<Ring[]>(env.VIEW_LOG, noteKey(run.id, "rings"))) ?? [];
-    const ringOf = new Map(rings.flatMap((ring) => ring.videos.map((video) => [video, ring])));
+    const rings = await readRecord<Ring[]>(env.VIEW_LOG, ringsKey(run.id));
+    const ringOf = new Map(rings.flatMap((ring) => ring.videos.map((video) => [encodeURIComponent(video), ring])));
     const outcomes = output.counts("outcomes");
     for (const line of lines) {
       const { views, videos } = parseNewcomer(line);

@@ -34,7 +34,8 @@ export function memberThreshold(
   let peak = least;
   for (let watched = least; watched < accounts.length; watched++) if (at(watched) > at(peak)) peak = watched;
   const isHump = at(peak) > at(peak - 1);
-  // Members that skipped all but one target cannot be told from real viewers. They are paid, but count towards the size.
-  const skippers = least === 2 && videos.length > 2 ? Math.min(at(1), at(2) / 2) : 0;
+  // Members that skipped all but one target cannot be told from real viewers, and are paid. They count towards
+  // the ring's size, with a quarter more for those that skipped every target.
+  const skippers = least === 2 && videos.length > 2 ? 1.25 * Math.min(at(1), at(2) / 2) : 0;
   return (tight || isHump) && from(least) + skippers >= ringAccounts ? least : undefined;
 }

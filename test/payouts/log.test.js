@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { admin, body, range, watch } from "../support/api.js";
+import { advance, MINUTE, SECOND } from "../support/clock.js";
+import { jsonLines, recount, view } from "./support.js";
+
+const exported = async (day) => (await admin("GET", `/log?day=${day}`)).text;
+const post = (text) => admin("POST", "/log", text);
+
+test("an exported log holds no ids or addresses, and imports unchanged", async () => {
+  const day = "2040-03-10";
+  await watch([["cats", "ana", undefined, { device: "phone", accountCreatedAt: "2040-01-01" }]]);
+  await advance(MINUTE, 5 * SECOND);
+  body(await post(jsonLines([view(day, "cats", "bo", 0, { ip: "192.0.2.1", network: "AS7", device: null })])));
+  const lines = await exported(day);
+  expect(lines).not.toMatch(/"ana"|"bo"|phone|192\.0\.2/);
+  expect(body(await post(lines))).toEqual({ imported: 2, days: [day] });
+  expect(new Set((await exported(day)).split("\n"))).toEqual(new Set(lines.split("\n")));
+  expect(await recount(day)).toMatchObject({ payable: 2, dropped: { repeated_token: 2 } });
+});
+
+test("line ends, a byte-order mark, blank lines and offsets make no difference", async () => {
+  const day = "2040-01-01";
+  const [a, b] = [view(day, "cats", "ana", 1800), view(day, "cats", "bo")];
+  body(await post(jsonLines([a, b])));
+  const clean = await exported(day);
+  const first = JSON.stringify({ ...a, at: "2039-12-31 19:30:00-05:00" });
+  for (const end of ["\r\n", "\r", "\n \n"]) body(await post(`\uFEFF${end}${first}${end}${JSON.stringify(b)}${end}`));
+  expect(await exported(day)).toBe(clean);
+});
+
+test.each([
+  ["{", 400, "is not valid JSON"],
+  ["[]", 422, "is not an object"],
+  [{ viewer: undefined }, 422, "viewer: is required"],
+  [{ at: "2040-02-01T10:00:00" }, 422, "has no UTC offset"],
+  [{ at: "2041-02-01T10:00:00Z" }, 422, "at: is in the future"],
+  [{ ip: "nowhere" }, 422, "ip: must be"],
+  [{ colour: "red" }, 422, "colour: is not a known field"],
+  [{ v: 2 }, 422, "v: must be 1"],
+])("a bad line is named by number, and nothing is stored: %j", async (bad, status, cause) => {
+  const good = view("2040-02-01", "cats", "ana");
+  const line = typeof bad === "string" ? bad : JSON.stringify({ ...good, ...bad });
+  const { detail } = body(await post(`\uFEFF${JSON.stringify(good)}\r\n\r\n${line}\r\n`), status);
+  expect(detail).toMatch(/^line 3: /);
+  expect(detail).toContain(cause);
+  expect(await exported("2040-02-01")).toBe("");
+});
+
+test("more than 10,000 lines are refused", async () => {
+  const lines = range(10_001).map(() => view("2040-02-02", "cats", "ana"));
+  expect(body(await post(jsonLines(lines)), 413).code).toBe("too_many_lines");
+});
+
+test("a bot is listed once, by a pseudonym that also unlists it", async () => {
+  const bot = body(await admin("POST", "/bots", { device: "script" }));
+  body(await admin("POST", "/bots", { device: "script" }));
+  expect(body(await admin("GET", "/bots"))).toEqual({ bots: [bot] });
+  expect(body(await admin("DELETE", "/bots", { pseudonym: bot.pseudonym.toUpperCase() })).removed).toBe(true);
+  expect(body(await admin("DELETE", "/bots", { device: "script" })).removed).toBe(false);
+  for (const named of [{}, { device: "a", viewer: "b" }]) body(await admin("POST", "/bots", named), 422);
+});

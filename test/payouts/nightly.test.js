@@ -1,0 +1,66 @@
+import { env } from "cloudflare:workers";
+import { expect, test } from "vitest";
+import { admin, body, configure, views } from "../support/api.js";
+import { ask, close, crowd, goTo, importViews, jsonLines, night, own, paid, recount, view } from "./support.js";
+
+const [OLD, FIRST, SECOND] = ["2039-01-01", "2040-03-08", "2040-03-10"];
+
+test("a night catches up on every day that is over, and the next has nothing to do", async () => {
+  await own("cats", "ana");
+  for (const day of [OLD, FIRST, SECOND]) await importViews(crowd(day, "cats", 2));
+  goTo("2040-03-11T01:59:59Z");
+  expect(await recount(SECOND)).toMatchObject({ final: false, payable: 2 });
+  expect(await views("cats")).toBe(0);
+  expect(await night()).toEqual([FIRST, OLD]);
+  goTo("2040-03-11T02:00:00Z");
+  await ask(SECOND);
+  expect(await night()).toEqual([SECOND]);
+  expect(await night()).toEqual([]);
+  expect(body(await admin("GET", "/health"))).toMatchObject({
+    lastRecount: { day: SECOND, status: "complete" },
+    openHolds: 0,
+  });
+});
+
+test("a rate that is set later pays the waiting days, however old", async () => {
+  await configure({ payouts: { microsPerView: 1000 } });
+  expect(await night()).toEqual([SECOND, FIRST, OLD]);
+  expect(await paid("2040-03")).toEqual({ ana: [4, 4000] });
+  expect(body(await admin("GET", "/payouts")).months.map(({ month }) => month)).toEqual(["2040-03", "2039-01"]);
+});
+
+test("a day within the look-back runs again when the bot list, a verdict or its log changes", async () => {
+  body(await admin("POST", "/bots", { viewer: "viewer-0" }));
+  expect(await night()).toEqual([SECOND, FIRST]);
+  expect(await paid("2040-03")).toEqual({ ana: [2, 2000] });
+  const fromSecond = Date.parse(FIRST) / 1000 + 7200;
+  await env.DB.prepare("INSERT INTO holds VALUES ('h', 'cats', 1, 1, ?, '{}', 'rejected', NULL, NULL)")
+    .bind(JSON.stringify({ network: "AS9", prefixes: [], fromSecond, wideFromSecond: null, untilSecond: fromSecond }))
+    .run();
+  expect(await night()).toEqual([FIRST]);
+  body(await admin("POST", "/holds/h", { verdict: "release" }));
+  expect(await night()).toEqual([FIRST]);
+  await importViews([view(SECOND, "orphan", "late")]);
+  expect(await night()).toEqual([SECOND]);
+  await own("orphan", "bo");
+  expect(await night()).toEqual([SECOND]);
+  expect(await night()).toEqual([]);
+  expect(await paid("2040-03")).toEqual({ ana: [2, 2000], bo: [1, 1000] });
+});
+
+test("a log expires only after all of it is counted, and its figures stand", async () => {
+  await configure({ payouts: { microsPerView: 1000, logRetention: "90d" } });
+  await importViews([view(OLD, "cats", "late")]);
+  expect(body(await close("2039-01"), 409).code).toBe("recount_missing");
+  expect(await night()).toEqual([OLD]);
+  expect(await night()).toEqual([]);
+  expect((await env.VIEW_LOG.list({ prefix: `day=${OLD}/` })).objects).toEqual([]);
+  const refusals = [
+    await admin("POST", "/recounts", { day: OLD }),
+    await admin("GET", `/log?day=${OLD}`),
+    await admin("POST", "/log", jsonLines([view(OLD, "cats", "later")])),
+  ];
+  expect(refusals.map((reply) => body(reply, 409).code)).toEqual(Array(3).fill("log_expired"));
+  expect(await paid("2039-01")).toEqual({ ana: [2, 2000] });
+  body(await close("2039-01"));
+});
