@@ -26,10 +26,10 @@ const CONFIG_PARTS = /\/settings\.ts$|^src\/hits\/stripes\.ts$/;
 /** The rules. They, and all that they import as values, must be pure. */
 const RULES = [
   /^src\/core\.ts$/,
-  /^src\/hits\/counters\//,
-  /^src\/limits\/(algorithms\/|(slots|limit|decision|policy|headers|breaker|leases|refusal-cache)\.ts$)/,
+  /^src\/hits\/(counters\/|(counting|hourly-set|stripes|tally)\.ts$)/,
+  /^src\/limits\/(algorithms\/|(slots|limit|decision|policy|headers|breaker|leases|refusal-cache|charging|receipts|key-state)\.ts$)/,
   /^src\/gate\/(paths|sites)\.ts$/,
-  /^src\/views\/(burst\/|hold-scope\.ts$)/,
+  /^src\/views\/(burst\/|(hold-scope|intake|review|splits|home|shard)\.ts$)/,
   /^src\/payouts\/rules\//,
 ];
 

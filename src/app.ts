@@ -11,7 +11,7 @@ import { viewCors } from "./views/origins.ts";
 
 const failureReply = (error: unknown): Response => problemReply(toProblem(error));
 
-const api = new Hono<{ Bindings: Env }>();
+const api = new Hono<{ Bindings: Env }>({ strict: false });
 
 api.use("/videos/*", viewCors);
 for (const { contract, handle } of routes) api.on(contract.method, contract.path, handle);

@@ -11,7 +11,6 @@ export const health = z.object({
     .nullable(),
   degraded: z.object({ thisHour: z.number(), lastDay: z.number() }).nullable(),
   lastRecount: recount
-    .pick({ id: true, day: true, status: true, startedAt: true, finishedAt: true, error: true })
     .nullable()
     .describe("The newest final run of the latest day that has one. Null before the first."),
   openHolds: z.number().nullable(),

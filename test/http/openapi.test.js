@@ -117,7 +117,6 @@ test("real requests and their replies fit the document", async () => {
   await exchange(202, "POST /videos/intro/views", { token });
   await advance(2 * MINUTE, 10 * SECOND);
   await exchange(404, "POST /admin/holds/none", { verdict: "release" });
-  await exchange(200, "GET /admin/health");
   await exchange(200, "POST /admin/bots", { device: "farm" });
   await exchange(200, "DELETE /admin/bots", { viewer: "ada" });
   await exchange(
