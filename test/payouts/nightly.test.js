@@ -64,3 +64,18 @@ test("a log expires only after all of it is counted, and its figures stand", asy
   expect(await paid("2039-01")).toEqual({ ana: [2, 2000] });
   body(await close("2039-01"));
 });
+
+test("a log too long to compare at once is compared by a run, which recounts only if it has changed", async () => {
+  const markLong = () =>
+    env.DB.prepare("UPDATE recounts SET inputs = json_set(inputs, '$.segments', 10000) WHERE day = ?")
+      .bind(FIRST)
+      .run();
+  const latest = async () => body(await admin("GET", `/recounts?day=${FIRST}`)).recounts[0];
+  await markLong();
+  expect(await night()).toEqual([FIRST]);
+  expect(await latest()).toMatchObject({ status: "complete", payable: 1, progress: { total: 0 } });
+  await importViews([view(FIRST, "cats", "latest")]);
+  expect(await night()).toEqual([FIRST]);
+  expect(await latest()).toMatchObject({ status: "complete", payable: 2 });
+  expect(await paid("2040-03")).toEqual({ ana: [3, 3000], bo: [1, 1000] });
+});
