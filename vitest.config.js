@@ -14,6 +14,8 @@ const bindings = {
 
 export default defineConfig({
   test: {
+    // Several files mostly wait on the real clock, so two run at once even on two cores.
+    maxWorkers: 2,
     projects: [
       {
         plugins: [cloudflareTest({ wrangler: { configPath: "./wrangler.toml" }, miniflare: { bindings } })],

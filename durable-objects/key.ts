@@ -45,6 +45,13 @@ export class KeyObject extends DurableObject<Env> {
     return this.#change(key, (state, nowMs) => packReply(charge(state, this.#store, unpackCall(call), nowMs)));
   }
 
+  /** Decides each call in turn, as `limit` would, with one write for all. */
+  limitEach(key: string, calls: string[]): Promise<PackedReply[]> {
+    return this.#change(key, (state, nowMs) =>
+      calls.map((call) => packReply(charge(state, this.#store, unpackCall(call), nowMs))),
+    );
+  }
+
   peek(call: LimitCall): Promise<Decision | WrongPlan> {
     return this.#read((state, nowMs) => look(state, call, nowMs));
   }

@@ -13,7 +13,7 @@ import { edgeOf } from "./edge.ts";
 import { Fallback, guarded } from "./guard.ts";
 import { firstGuess, type Guess, nextGuess, notePlan, type Question } from "./plans.ts";
 import type { Terms } from "./policy.ts";
-import { type PackedReply, packCall, unpackReply } from "./wire.ts";
+import { packCall, unpackReply } from "./wire.ts";
 
 export interface Ruling {
   decision: Decision;
@@ -104,7 +104,7 @@ export async function decide(
   question: Question,
   guess = firstGuess(env, config, question),
 ): Promise<Ruling> {
-  const { refusals, leases } = edgeOf(env);
+  const { refusals, leases, merger } = edgeOf(env);
   const { caller, cost, id } = question;
   const { key } = caller;
   const { terms } = guess;
@@ -122,9 +122,10 @@ export async function decide(
   const { ticket, refusals: edgeRefusals } = refusals.begin(key);
   const block = leased ? leases.renew(key, terms.limits, cost, askedMs) : undefined;
   const call = packCall(callFor(config, question, guess, edgeRefusals, block));
-  const send = (): Promise<PackedReply> => keyObject(env, key).limit(key, call);
+  const send = () => merger.send(env, key, call, Date.now());
   // A failed call may have been charged. Only one with an id can be sent again without being charged twice.
   const packed = await guarded(env, key, terms, askedMs, id === undefined ? send : () => retrying(send));
+  merger.ended(key);
   if (packed instanceof Fallback) return { decision: packed.decision };
 
   const reply = unpackReply(packed);

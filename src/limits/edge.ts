@@ -4,6 +4,7 @@ import type { Env } from "../platform/env.ts";
 import { perIsolate } from "../platform/isolate.ts";
 import { Breaker } from "./breaker.ts";
 import { Leases } from "./leases.ts";
+import { Merger } from "./merger.ts";
 import { RefusalCache } from "./refusal-cache.ts";
 
 /** What an isolate remembers between decisions. Losing it costs calls, never correctness. */
@@ -11,6 +12,7 @@ export const edgeOf = perIsolate(() => ({
   refusals: new RefusalCache(),
   leases: new Leases(),
   breaker: new Breaker(),
+  merger: new Merger(),
   /** The plan that each assigned key was last seen on. The object corrects a wrong guess. */
   plans: new LRUCache<string, { plan: string; seenMs: number }>({ max: EDGE_CACHE_ENTRIES }),
 }));

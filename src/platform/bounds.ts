@@ -50,6 +50,10 @@ export const REFUSAL_CACHE_BYTES = 8 * MIB;
 export const LEASE_MS = SECOND_MS;
 /** A block is at most one part in this many of the limit, which bounds one isolate's error. */
 export const LEASE_PARTS = 100;
+/** Calls in one RPC. The object decides them with no pause, which takes a few milliseconds. */
+export const MERGED_CALLS = 256;
+/** A batch is sent at once, so one that is still open after this long has lost its sender, and is not joined. */
+export const MERGE_JOIN_MS = 50;
 /** Enough failures in a row to tell an outage from a restart. */
 export const BREAKER_KEY_FAILURES = 5;
 /** Different keys that must fail in a row before every key is spared the wait. */

@@ -3,6 +3,8 @@ import { COMMIT_COMPANY, COMMIT_PATIENCE_MS } from "./bounds.ts";
 /** This many calls, each soon after the last, are the evidence that another is about to come. */
 const BUSY_STREAK = 16;
 const STREAK_GAP_MS = 250;
+/** Calls that are further apart than this do not overlap. */
+const QUIET_MS = 10;
 
 interface Group extends PromiseWithResolvers<void> {
   calls: number;
@@ -30,11 +32,12 @@ export class GroupCommit {
   /** Resolves after the next write. The first call after a quiet spell has no company to expect, and writes at once. */
   join(): Promise<void> {
     const nowMs = Date.now();
-    this.#streak = nowMs - this.#lastCallMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
+    const gapMs = nowMs - this.#lastCallMs;
+    this.#streak = gapMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
     this.#lastCallMs = nowMs;
-    if (this.#streak === 0 && !this.#group) return new Promise((resolve) => resolve(this.write()));
-
     const busy = this.patient && this.#streak >= BUSY_STREAK;
+    if (gapMs > QUIET_MS && !busy && !this.#group) return new Promise((resolve) => resolve(this.write()));
+
     this.#group ??= {
       ...Promise.withResolvers<void>(),
       calls: 0,

@@ -36,10 +36,11 @@ test("with totals off, a key used once costs one call, one alarm and three rows"
   });
 });
 
-test("a hot key costs a call for each decision, fewer rows than that, and one flush", async () => {
+test("a hot key costs at most a call for each decision, fewer rows than that, and one flush", async () => {
   await each(range(1000), () => lab.api("POST", "/limit", { key: "hot" }), 64);
   const bill = await billAfterCleanUp();
-  expect(bill).toMatchObject({ objectCalls: 1001, alarms: 4, d1Rows: 2 });
+  expect(bill).toMatchObject({ alarms: 4, d1Rows: 2 });
+  expect(bill.objectCalls).toBeLessThanOrEqual(1001);
   expect(bill.commitRows).toBeLessThan(1000);
   expect(bill.otherRows).toBeLessThanOrEqual(20);
 });

@@ -13,6 +13,15 @@ function countingIsolate() {
   return { replies, ...newIsolate({ KEYS }) };
 }
 
+test("calls that overlap on one key travel together, and each gets its own decision", async () => {
+  const isolate = countingIsolate();
+  await isolate.limit("warm-up");
+  const decisions = await Promise.all(range(50).map(() => isolate.limit("merged", { limit: 30, window: "1h" })));
+  const remaining = decisions.filter(({ allowed }) => allowed).map((decision) => decision.remaining);
+  expect(remaining.sort((a, b) => a - b)).toEqual(range(30));
+  expect(isolate.replies.length).toBeLessThan(25);
+});
+
 describe("the refusal cache", () => {
   test.each(["token-bucket", "sliding-window", "sliding-log", "fixed-window"])(
     "%s: in a flood at 100 times the limit, under 1 refusal in 50 reaches the object",
