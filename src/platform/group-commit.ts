@@ -5,6 +5,8 @@ const BUSY_STREAK = 16;
 const STREAK_GAP_MS = 250;
 /** Calls that are further apart than this do not overlap. */
 const QUIET_MS = 10;
+/** After a call that found no company, this many write at once before one looks again. */
+const LONE_WRITES = 7;
 
 interface Group extends PromiseWithResolvers<void> {
   calls: number;
@@ -17,6 +19,7 @@ export class GroupCommit {
   #group: Group | undefined;
   #streak = 0;
   #lastCallMs = 0;
+  #loneWrites = 0;
 
   /** A `patient` commit lingers for a few more calls while they come steadily, trading delay for rows written. */
   constructor(
@@ -29,14 +32,16 @@ export class GroupCommit {
     return this.#group?.promise;
   }
 
-  /** Resolves after the next write. The first call after a quiet spell has no company to expect, and writes at once. */
+  /** Resolves after the next write. A call that has no company to expect writes at once. */
   join(): Promise<void> {
     const nowMs = Date.now();
     const gapMs = nowMs - this.#lastCallMs;
     this.#streak = gapMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
     this.#lastCallMs = nowMs;
     const busy = this.patient && this.#streak >= BUSY_STREAK;
-    if (gapMs > QUIET_MS && !busy && !this.#group) return new Promise((resolve) => resolve(this.write()));
+    if (!busy && !this.#group && (gapMs > QUIET_MS || this.#loneWrites-- > 0)) {
+      return new Promise((resolve) => resolve(this.write()));
+    }
 
     this.#group ??= {
       ...Promise.withResolvers<void>(),
@@ -57,7 +62,9 @@ export class GroupCommit {
     return setTimeout(() => {
       const group = this.#group;
       this.#group = undefined;
-      if (group?.lingering && group.calls === 1) this.#streak = 0;
+      const wasAlone = group?.calls === 1;
+      this.#loneWrites = wasAlone ? LONE_WRITES : 0;
+      if (wasAlone && group.lingering) this.#streak = 0;
       try {
         this.write();
         group?.resolve();

@@ -5,6 +5,7 @@ import { bucketOf, type HitCounter } from "./counter.ts";
 export class Ring implements HitCounter {
   readonly #seconds = new Float64Array(RING_SECONDS).fill(Number.NEGATIVE_INFINITY);
   readonly #counts = new Float64Array(RING_SECONDS);
+  #firstSecond = Number.POSITIVE_INFINITY;
   #newestSecond = Number.NEGATIVE_INFINITY;
 
   static unpack(pairs: Float64Array): Ring {
@@ -24,6 +25,7 @@ export class Ring implements HitCounter {
     const bucket = bucketOf(second);
     this.#counts[bucket] = this.at(second) + count;
     this.#seconds[bucket] = second;
+    this.#firstSecond = Math.min(this.#firstSecond, second);
     this.#newestSecond = Math.max(this.#newestSecond, second);
   }
 
@@ -47,9 +49,10 @@ export class Ring implements HitCounter {
   /** The second and count of each live bucket: 16 bytes, however large the count. */
   pack(): Float64Array {
     const pairs: number[] = [];
-    for (let bucket = 0; bucket < RING_SECONDS; bucket++) {
-      const second = this.#seconds[bucket] ?? 0;
-      if (second > this.#newestSecond - RING_SECONDS) pairs.push(second, this.#counts[bucket] ?? 0);
+    const fromSecond = Math.max(this.#firstSecond, this.#newestSecond - RING_SECONDS + 1);
+    for (let second = fromSecond; second <= this.#newestSecond; second++) {
+      const count = this.at(second);
+      if (count > 0) pairs.push(second, count);
     }
     return new Float64Array(pairs);
   }
