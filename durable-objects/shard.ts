@@ -8,7 +8,7 @@ import { ObjectStore } from "../src/platform/object-store.ts";
 import { retrying, videoObject } from "../src/platform/objects.ts";
 import { handToJournal, retryLater } from "../src/views/hand-over.ts";
 import type { ReportReply } from "../src/views/home.ts";
-import { dueBy, type Report } from "../src/views/intake.ts";
+import { dueBy, unpackReport } from "../src/views/intake.ts";
 import {
   hasPassedAllOn,
   hasToldAll,
@@ -26,7 +26,8 @@ export class ShardObject extends DurableObject<Env> {
   readonly #store = new ObjectStore(this.ctx, SHARD_FORMAT);
   #adopting: Promise<void> | undefined;
 
-  async report(report: Report, place: ShardPlace): Promise<ReportReply> {
+  async report(packed: string, place: ShardPlace): Promise<ReportReply> {
+    const report = unpackReport(packed);
     this.#store.state ??= newShardState(report, place, randomId(8));
     const { state } = this.#store;
     if (!state.adopted) {

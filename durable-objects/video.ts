@@ -24,7 +24,7 @@ import {
   takeReport,
   takeTally,
 } from "../src/views/home.ts";
-import type { ObjectSettings, Report } from "../src/views/intake.ts";
+import { type ObjectSettings, unpackReport } from "../src/views/intake.ts";
 import { entriesDelivered, overrule, reviewArrivals } from "../src/views/review.ts";
 import { type ShardPlace, type Slice, sliceFor } from "../src/views/splits.ts";
 
@@ -32,7 +32,8 @@ import { type ShardPlace, type Slice, sliceFor } from "../src/views/splits.ts";
 export class VideoObject extends DurableObject<Env> {
   readonly #store = new ObjectStore(this.ctx, HOME_FORMAT);
 
-  async report(report: Report): Promise<ReportReply> {
+  async report(packed: string): Promise<ReportReply> {
+    const report = unpackReport(packed);
     this.#store.state ??= newHomeState(report, randomId(8));
     const { state } = this.#store;
     const shards = state.splits.get(report.hour)?.shards;

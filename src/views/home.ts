@@ -20,8 +20,8 @@ export interface HomeState extends Splitting, Reviewing {
 
 export type ReportFault = "expired" | "backlog";
 
-/** A report was taken, or belongs to a shard. `nextShards` is the next hour's split, if that is already recorded. */
-export type ReportReply = { shards?: number; nextShards?: number } | ReportFault;
+/** `shards` sends the report on to a shard. `nextShards` means taken, and tells of the next hour's split. */
+export type ReportReply = "taken" | { shards?: number; nextShards?: number } | ReportFault;
 
 /** A shard's arrivals, numbered so that a repeat is recognised. */
 export interface Tally {
@@ -54,7 +54,7 @@ export function takeReport(state: HomeState, rows: Rows, report: Report, nowMs: 
   if (admitView(state, rows, report, nowMs)) state.ring.hit(secondOf(nowMs));
   noteLoad(state, report.hour, nowMs);
   afterArrivals(state, rows, nowMs);
-  return {};
+  return "taken";
 }
 
 export function takeTally(

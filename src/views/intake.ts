@@ -27,6 +27,10 @@ export interface Report {
   settings: ObjectSettings;
 }
 
+/** RPC carries a string for much less than an object. */
+export const packReport = (report: Report): string => JSON.stringify(report);
+export const unpackReport = (packed: string): Report => JSON.parse(packed);
+
 export interface Received {
   accepted: number;
   repeats: number;

@@ -1,20 +1,32 @@
+import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { type Config, currentConfig } from "../config/cache.ts";
 import type { AppContext } from "../http/route.ts";
+import type { Env } from "../platform/env.ts";
 import { Problem } from "../platform/problem.ts";
 
 function allowOrigin({ document: { views } }: Config, origin: string): string | undefined {
   return views.origins.includes("*") ? "*" : views.origins.find((allowed) => allowed === origin);
 }
 
-/** Lets the allowed sites' pages call the view routes. Authorization is not allowed, because no page may hold a key. */
-export const viewCors = cors({
+/** Authorization is not among the allowed headers, because no page may hold a key. */
+const preflight = cors({
   origin: async (origin, c) => allowOrigin(await currentConfig(c.env), origin),
   allowMethods: ["GET", "POST"],
   allowHeaders: ["content-type"],
-  exposeHeaders: ["retry-after"],
   maxAge: 7200,
 });
+
+/** Lets the allowed sites' pages call the view routes. Hono's `cors` would copy every reply, so it takes only preflights. */
+export const viewCors: MiddlewareHandler<{ Bindings: Env }> = async (c, next) => {
+  if (c.req.method === "OPTIONS") return preflight(c, next);
+  const allowed = allowOrigin(await currentConfig(c.env), c.req.header("origin") ?? "");
+  await next();
+  const { headers, ok } = c.res;
+  if (allowed) headers.set("access-control-allow-origin", allowed);
+  if (allowed !== "*") headers.set("vary", "Origin");
+  if (!ok) headers.set("access-control-expose-headers", "retry-after");
+};
 
 /** CORS only hides a reply. A beacon needs none, so a write from another site's page has to be refused. */
 export function requireAllowedOrigin(config: Config, c: AppContext): void {

@@ -9,7 +9,7 @@ import { retrying, shardObject, videoObject } from "../platform/objects.ts";
 import { Problem, unavailable } from "../platform/problem.ts";
 import { hourOf, isoTime } from "../platform/time.ts";
 import type { ReportReply } from "./home.ts";
-import { memberOf, type ObjectSettings, type Report, shardOf } from "./intake.ts";
+import { memberOf, type ObjectSettings, packReport, type Report, shardOf } from "./intake.ts";
 import { addressPseudonym, type LoggedView, prefixPseudonym } from "./log-line.ts";
 import { isDeclaredBot, type Visitor } from "./plays.ts";
 import { parseAsn } from "./settings.ts";
@@ -61,14 +61,14 @@ async function deliver(env: Env, report: Report): Promise<ReportReply> {
   const splits = splitsOf(env);
   let shards = splits.get(`${hour}:${view.video}`);
   if (!shards) {
-    const reply = await videoObject(env, view.video).report(report);
-    if (typeof reply === "string" || !reply.shards) return reply;
+    const reply = await videoObject(env, view.video).report(packReport(report));
+    if (typeof reply !== "object" || !reply.shards) return reply;
     shards = reply.shards;
     splits.set(`${hour}:${view.video}`, shards);
   }
   const index = shardOf(memberOf(view.viewer), shards);
-  const reply = await shardObject(env, view.video, hour, index).report(report, { hour, index, shards });
-  if (typeof reply !== "string" && reply.nextShards) splits.set(`${hour + 1}:${view.video}`, reply.nextShards);
+  const reply = await shardObject(env, view.video, hour, index).report(packReport(report), { hour, index, shards });
+  if (typeof reply === "object" && reply.nextShards) splits.set(`${hour + 1}:${view.video}`, reply.nextShards);
   return reply;
 }
 

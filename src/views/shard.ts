@@ -31,7 +31,7 @@ export function takeShardReport(state: ShardState, rows: Rows, report: Report, n
   if (isBacklogged(state, report) || countCells(state.arrivals.cells) >= MAX_WAITING_CELLS) return "backlog";
   admitView(state, rows, report, nowMs);
   dueBy(state, nowMs + VIEW_TICK_MS);
-  return { nextShards: state.nextShards };
+  return state.nextShards ? { nextShards: state.nextShards } : "taken";
 }
 
 /** The tally to send next, if there is anything to tell. Save before sending it. */

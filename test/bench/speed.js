@@ -1,5 +1,7 @@
 // Tallygate and a peer in turns, on synthetic traffic. An argument keeps the workloads whose names contain it.
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import path from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { SECRETS, startServer } from "../e2e/support/server.js";
@@ -14,6 +16,7 @@ const ALLOWED = 'status == 200 and not body:find("degraded")';
 const REFUSED = "status == 429";
 
 const [ours, peer] = [await startServer(), await startPeer()];
+const agent = new http.Agent({ keepAlive: true });
 const wanted = (name) => name.includes(process.argv[2] ?? "");
 const ms = (time) => time.toFixed(time < 10 ? 2 : 0);
 
@@ -86,22 +89,40 @@ async function compare() {
     printTable(["Workload", "A second", "p50 / p99 ms", "Peer, a second", "Peer, p50 / p99 ms", "Ratio"], rows);
 }
 
-async function bystander() {
-  const probe = () => ourLoad({ name: "Bystander", connections: 1, perSecond: 300, seconds: 4 });
-  const rows = [];
-  for (const [label, flood] of [
-    ["Refused calls", FLOOD],
-    ["Allowed calls", { name: "One hot key" }],
-  ]) {
-    await ourLoad(flood);
-    const perSecond = (await ourLoad(flood)).rate / 2;
-    const [quiet, loaded, { rate }] = await median(
-      async () => [await probe(), ...(await Promise.all([probe(), ourLoad({ ...flood, perSecond, seconds: 4 })]))],
-      ([a, b]) => b.p99Ms / a.p99Ms,
-    );
-    rows.push([label, whole(rate), ms(quiet.p99Ms), ms(loaded.p99Ms), `${(loaded.p99Ms / quiet.p99Ms).toFixed(2)}×`]);
+/** Times one call after another on a second key, a few milliseconds apart, for four seconds. */
+async function probe() {
+  const options = { method: "POST", agent, headers: { authorization: `Bearer ${SECRETS.API_KEY}` } };
+  const times = [];
+  for (const endMs = performance.now() + 4000; performance.now() < endMs; await pause(3)) {
+    const startMs = performance.now();
+    const request = http.request(`${ours.url}/limit`, options).end('{"key":"Bystander","policy":"plenty"}');
+    const [response] = await once(request, "response");
+    await once(response.resume(), "end");
+    times.push(performance.now() - startMs);
   }
-  printTable(["Flood on one key", "A second", "Second key's quiet p99 ms", "Its p99 ms in the flood", "Ratio"], rows);
+  times.sort((a, b) => a - b);
+  return { p99Ms: times[Math.floor(times.length * 0.99)], worstMs: times.at(-1) };
+}
+
+async function bystander() {
+  await ourLoad(FLOOD);
+  const perSecond = (await ourLoad(FLOOD)).rate / 2;
+  const [quiet, loaded, { rate }] = await median(
+    async () => [await probe(), ...(await Promise.all([probe(), ourLoad({ ...FLOOD, perSecond, seconds: 4 })]))],
+    ([a, b]) => b.p99Ms / a.p99Ms,
+  );
+  printTable(
+    ["Flood, a second", "Second key's quiet p99 ms", "Its p99 ms in the flood", "Ratio", "Its worst ms"],
+    [
+      [
+        whole(rate),
+        ms(quiet.p99Ms),
+        ms(loaded.p99Ms),
+        `${(loaded.p99Ms / quiet.p99Ms).toFixed(2)}×`,
+        ms(loaded.worstMs),
+      ],
+    ],
+  );
 }
 
 async function batches() {
@@ -128,5 +149,6 @@ try {
   if (wanted("Batches")) await batches();
   await compare();
 } finally {
+  agent.destroy();
   await Promise.all([ours.stop(), peer.stop()]);
 }

@@ -22,12 +22,14 @@ export function addTo<Key>(counts: Map<Key, number>, key: Key, amount: number): 
   counts.set(key, (counts.get(key) ?? 0) + amount);
 }
 
+const withoutPrefix = (key: string): string => key.slice(0, key.lastIndexOf(" ") + 1);
+const withoutNetwork = (key: string): string => `${key.slice(0, key.indexOf(" "))}  `;
+
 /** Keeps the `kept` largest counts as they are, and files the others under `coarser` keys. */
-function pool(counts: Map<string, number>, kept: number, coarser: (source: Source) => Source): Map<string, number> {
+function pool(counts: Map<string, number>, kept: number, coarser: (key: string) => string): Map<string, number> {
   const pooled = new Map<string, number>();
   for (const [rank, [key, views]] of [...counts].sort((a, b) => b[1] - a[1]).entries()) {
-    const { day, ...source } = parseKey(key);
-    addTo(pooled, rank < kept ? key : keyOf(day, coarser(source)), views);
+    addTo(pooled, rank < kept ? key : coarser(key), views);
   }
   return pooled;
 }
@@ -35,8 +37,8 @@ function pool(counts: Map<string, number>, kept: number, coarser: (source: Sourc
 /** Bounds a second's counts, and loses no view: small prefixes join their network, then small networks join each other. */
 function bounded(counts: Map<string, number>): Map<string, number> {
   if (counts.size <= MAX_SOURCES_PER_SECOND) return counts;
-  const byNetwork = pool(counts, MAX_SOURCES_PER_SECOND / 4, ({ network }) => ({ network, prefix: "" }));
-  return pool(byNetwork, MAX_SOURCES_PER_SECOND, () => ({ network: "", prefix: "" }));
+  const byNetwork = pool(counts, MAX_SOURCES_PER_SECOND / 4, withoutPrefix);
+  return pool(byNetwork, MAX_SOURCES_PER_SECOND, withoutNetwork);
 }
 
 export function addCell(cells: Cells, cell: Cell): void {
