@@ -4,6 +4,7 @@ import { type BacklogFigures, BacklogStore } from "../src/journal/backlog-store.
 import { Drain } from "../src/journal/drain.ts";
 import type { Entry, Parcel, Table } from "../src/journal/entry.ts";
 import { writeSegment } from "../src/journal/segment.ts";
+import { afterRun } from "../src/platform/alarm.ts";
 import { ALARM_LOST_MS, D1_SPACING_MS, SEGMENT_BYTES, SEGMENT_SPACING_MS } from "../src/platform/bounds.ts";
 import type { Env } from "../src/platform/env.ts";
 import { MINUTE_MS } from "../src/platform/time.ts";
@@ -39,6 +40,7 @@ export class JournalObject extends DurableObject<Env> {
   /** How far the sweep through the entries has come, so that ids which keep changing cannot starve the rest. */
   #sweptId = "";
   #alarmAtMs: number | null = null;
+  #ranAtMs = 0;
   #tidyAtMs = 0;
 
   /** Safe to repeat. Entries are always taken. False means that the parcel was not, because the backlog is full. */
@@ -59,6 +61,7 @@ export class JournalObject extends DurableObject<Env> {
   }
 
   override async alarm(): Promise<void> {
+    this.#ranAtMs = Date.now();
     const wasIdle = this.#dueMs(Date.now()) === null;
     await Promise.all(this.#drains.map((drain) => drain.run()));
 
@@ -84,8 +87,8 @@ export class JournalObject extends DurableObject<Env> {
   }
 
   #wakeAt(atMs: number): void {
-    this.#alarmAtMs = atMs;
-    void this.ctx.storage.setAlarm(atMs);
+    this.#alarmAtMs = afterRun(atMs, this.#ranAtMs);
+    void this.ctx.storage.setAlarm(this.#alarmAtMs);
   }
 
   #erase(): Promise<void> {

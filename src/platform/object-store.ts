@@ -1,3 +1,4 @@
+import { afterRun } from "./alarm.ts";
 import { ALARM_LOST_MS, MAX_WINDOW_MS } from "./bounds.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Rows } from "./rows.ts";
@@ -32,6 +33,7 @@ export class ObjectStore<State, Packed = State> implements Rows {
   #clockMs = 0;
   #alarmAtMs: number | null = null;
   #alarmRunning = false;
+  #ranAtMs = 0;
   /** Rows changed since the last write. `undefined` is a deletion. */
   readonly #changes = new Map<string, unknown>();
   readonly #commit: GroupCommit;
@@ -92,6 +94,7 @@ export class ObjectStore<State, Packed = State> implements Rows {
     isSpent: (state: State, nowMs: number) => boolean,
   ): Promise<void> {
     this.#alarmRunning = true;
+    this.#ranAtMs = this.now();
     try {
       if (this.state) await work(this.state);
     } finally {
@@ -133,7 +136,7 @@ export class ObjectStore<State, Packed = State> implements Rows {
     const nowMs = this.#clockMs;
     const wantedMs = this.kind.wakeAtMs(state, nowMs);
     if (wantedMs === null) return;
-    const atMs = Math.min(Math.max(wantedMs, nowMs), nowMs + MAX_WINDOW_MS);
+    const atMs = afterRun(Math.min(Math.max(wantedMs, nowMs), nowMs + MAX_WINDOW_MS), this.#ranAtMs);
     if (this.#alarmAtMs !== null && this.#alarmAtMs <= atMs && this.#alarmAtMs > nowMs - ALARM_LOST_MS) return;
     this.#alarmAtMs = atMs;
     void this.ctx.storage.setAlarm(atMs);

@@ -1,8 +1,10 @@
+import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, expect, test, vi } from "vitest";
 import { JournalObject } from "../../durable-objects/journal.ts";
+import { journalObject } from "../../src/platform/objects.ts";
 import { admin, api, atHome, body, configure, limit, play, range, views, watch } from "../support/api.js";
-import { advance, DAY, HOUR, MINUTE, occupied, SECOND } from "../support/clock.js";
+import { advance, alarmOf, DAY, HOUR, MINUTE, occupied, SECOND } from "../support/clock.js";
 import { logged } from "../support/log.js";
 import { breakD1, breakR2, captureFaults } from "../support/outage.js";
 
@@ -92,4 +94,15 @@ test("a segment whose write seemed to fail is written again with the same name a
 test("in the end every object has no storage and no alarm", async () => {
   await advance(DAY, 3 * HOUR);
   for (const namespace of ["KEYS", "VIDEOS", "JOURNALS"]) expect(await occupied(namespace), namespace).toEqual([]);
+});
+
+test("work that arrives during a journal's run is not scheduled for that run's own millisecond", async () => {
+  const journal = journalObject(env, 99);
+  const parcel = {
+    source: "late",
+    chunks: [{ number: 1, views: 1, lines: { "2040-01-01": "{}\n" } }],
+    backlogLimit: 9,
+  };
+  await runInDurableObject(journal, (instance) => Promise.all([instance.alarm(), instance.accept([], parcel)]));
+  expect(await alarmOf(journal)).toBe(Date.now() + 1);
 });
