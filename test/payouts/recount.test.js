@@ -139,3 +139,14 @@ test("a damaged segment fails the run by name, and nothing is paid", async () =>
   expect(await stateOf(params)).toMatchObject({ status: "failed", error: expect.stringContaining("bad.jsonl.gz") });
   expect(await paid("2039-07")).toEqual({});
 });
+
+test("a run that lists the log twice, with an import between, counts and records one and the same listing", async () => {
+  const day = "2039-06-01";
+  await importViews(crowd(day, "relisted", 2));
+  async function attempt(work, name) {
+    if (name === "list-0") await work().then(() => importViews([view(day, "relisted", "late")]));
+    return work();
+  }
+  expect(await recount(day, { attempt })).toMatchObject({ logged: 2, inputs: { segments: 1 } });
+  expect(await recount(day)).toMatchObject({ logged: 3, inputs: { segments: 2 } });
+});

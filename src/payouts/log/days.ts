@@ -20,22 +20,22 @@ export interface Listing {
 
 export const UNLISTED: Listing = { segments: 0, lastKey: "", digest: "", ended: false };
 
-/** Lists up to `pages` more pages of a day's segments, and hands each to `take` with its number. */
+/** Lists up to `pages` more pages of a day's segments, and hands each to `take`, which returns the page that stands. */
 export async function listSegments(
   log: R2Bucket,
   day: string,
   from: Listing,
   pages: number,
-  take?: (segments: Segment[], page: number) => unknown,
+  take?: (segments: Segment[], page: number) => Promise<Segment[]>,
 ): Promise<Listing> {
   const listing = { ...from };
   for (let left = pages; left > 0 && !listing.ended; left--) {
-    const segments: Segment[] = [];
+    const listed: Segment[] = [];
     const options = { prefix: dayPrefix(day), startAfter: listing.lastKey };
-    for await (const { key, size } of listObjects(log, options, PAGE_ROWS)) segments.push({ key, bytes: size });
+    for await (const { key, size } of listObjects(log, options, PAGE_ROWS)) listed.push({ key, bytes: size });
+    const segments = take && listed.length > 0 ? await take(listed, listing.segments / PAGE_ROWS) : listed;
     listing.ended = segments.length < PAGE_ROWS;
     if (segments.length === 0) break;
-    await take?.(segments, listing.segments / PAGE_ROWS);
     listing.segments += segments.length;
     listing.lastKey = segments.at(-1)?.key ?? "";
     listing.digest = await digest(listing.digest + segments.map(({ key }) => key).join(), 16);

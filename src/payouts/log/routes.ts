@@ -38,7 +38,10 @@ export const logRoutes = [
       if ((await readExpiredDays(c.env.DB, [day])).length > 0) throw logExpired(day);
       const segments: Segment[] = [];
       const from = { ...UNLISTED, lastKey: cursor ? dayPrefix(day) + cursor : "" };
-      const listing = await listSegments(c.env.VIEW_LOG, day, from, EXPORT_PAGES, (page) => segments.push(...page));
+      const listing = await listSegments(c.env.VIEW_LOG, day, from, EXPORT_PAGES, async (page) => {
+        segments.push(...page);
+        return page;
+      });
       const next = new URLSearchParams({ day, cursor: listing.lastKey.slice(dayPrefix(day).length) });
       return new Response(textStream(linesOf(c.env.VIEW_LOG, segments)), {
         headers: { "content-type": JSON_LINES, ...(!listing.ended && { link: `</admin/log?${next}>; rel="next"` }) },

@@ -9,7 +9,7 @@ import { type Listing, listSegments, UNLISTED } from "../log/days.ts";
 import { RULES_VERSION } from "../rules/index.ts";
 import type { Job } from "./job.ts";
 import { planCost, readTasks } from "./planner.ts";
-import { ringsKey, segmentsKey, writeFindings, writeRecord } from "./records.ts";
+import { ringsKey, segmentsKey, writeFindings, writeRecordOnce } from "./records.ts";
 import type { PlannedRun, Run, Steps } from "./run.ts";
 import { recordInputs, reportProgress } from "./runs-store.ts";
 
@@ -19,10 +19,11 @@ export const digestHolds = (holds: DayHold[]): Promise<string> => digest(JSON.st
 
 async function recordSegments(env: Env, run: Run, from: Listing): Promise<{ listing: Listing; pages: Job[] }> {
   const pages: Job[] = [];
-  const listing = await listSegments(env.VIEW_LOG, run.day, from, PAGES_PER_STEP, async (segments, page) => {
-    await writeRecord(env.VIEW_LOG, segmentsKey(run.id, page), segments);
+  const listing = await listSegments(env.VIEW_LOG, run.day, from, PAGES_PER_STEP, async (listed, page) => {
+    const segments = await writeRecordOnce(env.VIEW_LOG, segmentsKey(run.id, page), listed);
     const cost = planCost(0) + sum(readTasks(segments, page, run.sizes), (task) => task.cost);
     pages.push({ kind: "page", id: `page-${page}`, cost, page });
+    return segments;
   });
   await reportProgress(env.DB, run, Date.now(), { stage: "plan" });
   return { listing, pages };
@@ -36,7 +37,7 @@ async function recordFindings(env: Env, run: Run, listing: Listing) {
   ]);
   const findingsKey = await writeFindings(env.VIEW_LOG, { holds, bots: bots.pseudonyms });
   // Most days have no suspects, and then no stage writes this.
-  await writeRecord(env.VIEW_LOG, ringsKey(run.id), []);
+  await writeRecordOnce(env.VIEW_LOG, ringsKey(run.id), []);
   await recordInputs(env.DB, run, {
     segments: listing.segments,
     logDigest: listing.digest,

@@ -10,6 +10,13 @@ export async function writeRecord(log: R2Bucket, key: string, content: unknown):
   await log.put(key, JSON.stringify({ format: RECORD_FORMAT, content }));
 }
 
+/** Returns the content that stands. A failed try's write can land after the next try's, and must not replace it. */
+export async function writeRecordOnce<Content>(log: R2Bucket, key: string, content: Content): Promise<Content> {
+  const options = { onlyIf: { etagDoesNotMatch: "*" } };
+  const written = await log.put(key, JSON.stringify({ format: RECORD_FORMAT, content }), options);
+  return written === null ? readRecord(log, key) : content;
+}
+
 export async function readRecord<Content>(log: R2Bucket, key: string): Promise<Content> {
   const record = await log.get(key);
   if (!record) throw new Error(`The record ${key} is gone.`);

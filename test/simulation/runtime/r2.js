@@ -29,9 +29,10 @@ export function openR2(world) {
   }
 
   const binding = {
-    async put(key, content, { customMetadata = {} } = {}) {
+    async put(key, content, { customMetadata = {}, onlyIf } = {}) {
       const bytes = await bytesOf(content);
       return send(() => {
+        if (onlyIf?.etagDoesNotMatch === "*" && stored.has(key)) return null;
         stored.set(key, { bytes, details: { customMetadata, uploaded: new Date(world.loop.nowMs) } });
         return headOf(key);
       });
