@@ -1,7 +1,7 @@
 import { MAX_JSON_DEPTH } from "../platform/bounds.ts";
 import { invalid } from "../platform/problem.ts";
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
+export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Refuses deep nesting, and the one name that a parsed document would drop without a word. */

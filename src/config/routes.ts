@@ -3,14 +3,14 @@ import { jsonReply } from "../http/reply.ts";
 import { type AppContext, route } from "../http/route.ts";
 import { type Config, parseConfigRow } from "./cache.ts";
 import { editConfig, etagOf } from "./edit.ts";
-import { checkShape, mergePatch } from "./merge-patch.ts";
+import { checkShape, isObject, mergePatch } from "./merge-patch.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { readConfigRow } from "./store.ts";
 
 const common = { path: "/admin/config", access: "admin", reply: configDocument } as const;
 const failures = { 412: "If-Match does not name the current revision" };
 /** The document is checked once it is whole, which for a patch is after the merge. */
-const anyObject = z.custom<object>((value) => typeof value === "object" && value !== null && !Array.isArray(value), {
+const anyObject = z.custom<object>(isObject, {
   error: "must be a JSON object",
 });
 

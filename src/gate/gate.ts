@@ -1,6 +1,7 @@
 import type { Config } from "../config/cache.ts";
 import { type HeaderFields, problemReply } from "../http/reply.ts";
 import { appendLimitHeaders, limitHeaders } from "../limits/headers.ts";
+import { isPreflight } from "../limits/preflight.ts";
 import { refusalReply } from "../limits/refusal.ts";
 import type { Env } from "../platform/env.ts";
 import { logFault } from "../platform/events.ts";
@@ -11,9 +12,6 @@ import { matchingRules, type Site } from "./sites.ts";
 
 /** Cloudflare answers with these itself when it could not connect to the origin. */
 const NEVER_REACHED = [521, 522, 523, 525, 526, 530];
-
-const isPreflight = ({ method, headers }: Request): boolean =>
-  method === "OPTIONS" && headers.has("origin") && headers.has("access-control-request-method");
 
 /** The origin never sees a refused request, so its CORS headers are missing. These let the page's script read the reply. */
 function ownReplyHeaders(request: Request, fields: HeaderFields): HeaderFields {

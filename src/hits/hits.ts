@@ -7,10 +7,10 @@ import { keyObject, retrying } from "../platform/objects.ts";
 import { invalid, unavailable } from "../platform/problem.ts";
 import { secondOf } from "../platform/time.ts";
 import type { ObjectHit } from "./counting.ts";
-import { MEMBER_DIGITS } from "./hourly-set.ts";
+import { MEMBER_DIGITS, objectIndexOf } from "./hourly-set.ts";
 import type { CountRequest, Hit, HitCount, Recorded } from "./schemas.ts";
 import { storedKey } from "./stored-key.ts";
-import { stripeOf, stripingOf } from "./stripes.ts";
+import { stripingOf } from "./stripes.ts";
 
 function checkTime({ at }: Hit, field: string, nowSecond: number): void {
   if (at === undefined) return;
@@ -29,7 +29,7 @@ async function toObjectHit({ count = 1, at, id }: Hit): Promise<ObjectHit> {
 /** Leaves out the hits whose ids were recorded while the key had another number of stripes. */
 async function unknownUnder(env: Env, key: string, hits: ObjectHit[], stripes: number): Promise<ObjectHit[]> {
   const members = hits.flatMap(({ member }) => member ?? []);
-  const asked = [...Map.groupBy(members, (member) => stripeOf(member, stripes))].map(([stripe, some]) =>
+  const asked = [...Map.groupBy(members, (member) => objectIndexOf(member, stripes))].map(([stripe, some]) =>
     retrying(async () => keyObject(env, key, stripe).knownHitIds(some)),
   );
   const known = new Set((await Promise.all(asked)).flat());
@@ -57,8 +57,8 @@ async function recordForKey(env: Env, config: Config, key: string, stored: strin
   for (const other of otherStripes) hits = await unknownUnder(env, stored, hits, other);
   // Hits with no id may go anywhere, so they travel with one that has.
   const anchor = hits.find(({ member }) => member)?.member;
-  const anyStripe = anchor ? stripeOf(anchor, idStripes) : Math.floor(Math.random() * stripes);
-  const byStripe = Map.groupBy(hits, ({ member }) => (member ? stripeOf(member, idStripes) : anyStripe));
+  const anyStripe = anchor ? objectIndexOf(anchor, idStripes) : Math.floor(Math.random() * stripes);
+  const byStripe = Map.groupBy(hits, ({ member }) => (member ? objectIndexOf(member, idStripes) : anyStripe));
   return sum(await Promise.all([...byStripe].map(([stripe, some]) => sendToStripe(env, config, stored, stripe, some))));
 }
 

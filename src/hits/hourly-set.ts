@@ -33,6 +33,10 @@ export const hourExpiryMs = (hour: number): number => (hour + 2) * HOUR_MS;
 /** When an hour's members may be deleted. */
 export const hourDeletionMs = (hour: number): number => hourExpiryMs(hour) + CLOCK_SKEW_MS;
 
+/** The stripe or shard that holds a member. Its first digits pick its page, so the last ones pick this. */
+export const objectIndexOf = (member: string, objects: number): number =>
+  Number.parseInt(member.slice(-8), 16) % objects;
+
 const pageOf = (member: string): number => Number.parseInt(member.slice(0, 3), 16) % SET_PAGES;
 const split = (entries = ""): string[] => entries.split(",").slice(0, -1);
 const chunkKey = (hour: number, chunk: number): string => `set:${hour}:chunk:${chunk}`;

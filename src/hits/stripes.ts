@@ -48,6 +48,3 @@ export function stripingOf(counters: CounterSettings, former: FormerStripes[], k
   const counts = new Set([stripes, ...live.map((entry) => entry.stripes)]);
   return { stripes, idStripes, otherStripes: [...counts].filter((count) => count !== idStripes) };
 }
-
-/** The same hashed id always lands on the same stripe. The first digits are left to pick the set's page. */
-export const stripeOf = (member: string, stripes: number): number => Number.parseInt(member.slice(-8), 16) % stripes;

@@ -2,6 +2,7 @@ import type { Context, Env as HonoEnv, MiddlewareHandler } from "hono";
 import { clientAddress, subscriberRange } from "../platform/address.ts";
 import type { Decision } from "./decision.ts";
 import { appendLimitHeaders, type HeaderStyle, limitHeaders } from "./headers.ts";
+import { isPreflight } from "./preflight.ts";
 import { refusalReply } from "./refusal.ts";
 import type { LimitRequest } from "./schemas.ts";
 
@@ -34,11 +35,6 @@ declare module "hono" {
   }
 }
 
-const isPreflight = ({ req }: Context): boolean =>
-  req.method === "OPTIONS" &&
-  req.header("origin") !== undefined &&
-  req.header("access-control-request-method") !== undefined;
-
 /** A fetched reply's headers cannot be changed, so they are added to a copy, which keeps a WebSocket too. */
 function withHeaders(response: Response, fields: Record<string, string>): Response {
   const copy = new Response(response.body, response);
@@ -66,7 +62,7 @@ export function rateLimit<E extends HonoEnv = HonoEnv>(options: RateLimitOptions
   }
 
   return async function rateLimit(c, next) {
-    if (isPreflight(c)) return next();
+    if (isPreflight(c.req.raw)) return next();
     const decision = await (typeof limiter === "function" ? limiter(c) : limiter).limit(await requestFor(c));
     const fields = limitHeaders(decision, headers, Date.now());
     if (!decision.allowed)

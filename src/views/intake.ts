@@ -85,9 +85,6 @@ export function dueBy(intake: Intake, atMs: number): void {
 
 export const memberOf = (viewer: string): string => viewer.slice(0, MEMBER_DIGITS);
 
-/** The first digits of a member pick its page in a set, so the last ones pick its shard. */
-export const shardOf = (member: string, shards: number): number => Number.parseInt(member.slice(-8), 16) % shards;
-
 /** A full backlog refuses repeats and bots too, or the reply would tell them apart. */
 export const isBacklogged = ({ outbox }: Intake, { settings }: Report): boolean =>
   outbox.views >= settings.videoBacklog;

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Config } from "../config/cache.ts";
 import type { ConfigDocument } from "../config/schema.ts";
+import { objectIndexOf } from "../hits/hourly-set.ts";
 import { RangeSet } from "../platform/address.ts";
 import { EDGE_CACHE_ENTRIES, TOKEN_LIFE_MS, WATCH_MS } from "../platform/bounds.ts";
 import type { Env } from "../platform/env.ts";
@@ -9,7 +10,7 @@ import { retrying, shardObject, videoObject } from "../platform/objects.ts";
 import { Problem, unavailable } from "../platform/problem.ts";
 import { hourOf, isoTime } from "../platform/time.ts";
 import type { ReportReply } from "./home.ts";
-import { memberOf, type ObjectSettings, packReport, type Report, shardOf } from "./intake.ts";
+import { memberOf, type ObjectSettings, packReport, type Report } from "./intake.ts";
 import { addressPseudonym, type LoggedView, prefixPseudonym } from "./log-line.ts";
 import { isDeclaredBot, type Visitor } from "./plays.ts";
 import { parseAsn } from "./settings.ts";
@@ -66,7 +67,7 @@ async function deliver(env: Env, report: Report): Promise<ReportReply> {
     shards = reply.shards;
     splits.set(`${hour}:${view.video}`, shards);
   }
-  const index = shardOf(memberOf(view.viewer), shards);
+  const index = objectIndexOf(memberOf(view.viewer), shards);
   const reply = await shardObject(env, view.video, hour, index).report(packReport(report), { hour, index, shards });
   if (typeof reply === "object" && reply.nextShards) splits.set(`${hour + 1}:${view.video}`, reply.nextShards);
   return reply;

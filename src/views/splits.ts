@@ -1,9 +1,9 @@
 // When a video splits, and for which hours.
-import { HourlySet, SET_PAGES } from "../hits/hourly-set.ts";
+import { HourlySet, objectIndexOf, SET_PAGES } from "../hits/hourly-set.ts";
 import { SLICE_MEMBERS } from "../platform/bounds.ts";
 import type { Rows } from "../platform/rows.ts";
 import { hourOf, MINUTE_MS, secondOf } from "../platform/time.ts";
-import { type Intake, shardOf } from "./intake.ts";
+import type { Intake } from "./intake.ts";
 
 export interface Split {
   /** Never changes once it is recorded. */
@@ -54,7 +54,7 @@ export interface Slice {
 export function sliceFor(state: Splitting, rows: Rows, { hour, index, shards }: ShardPlace, fromPart: number): Slice {
   const members: string[] = [];
   for (const [part, some] of new HourlySet(state.viewers, rows).parts(hour, fromPart)) {
-    members.push(...some.filter((member) => shardOf(member, shards) === index));
+    members.push(...some.filter((member) => objectIndexOf(member, shards) === index));
     if (members.length >= SLICE_MEMBERS && part + 1 < SET_PAGES) return { members, nextPart: part + 1 };
   }
   return { members, nextPart: null };
