@@ -56,7 +56,8 @@ async function visit({ task, expect, onTestFinished }, options = {}) {
   await page.goto(site.url, { waitUntil: "domcontentloaded" });
 
   const video = (action, value) => page.locator("video").first().evaluate(action, value);
-  const until = (condition, value) => page.waitForFunction(condition, value, { polling: 100 });
+  // `waitForFunction` would poll with the page's `setTimeout`, which some cases replace.
+  const until = (condition, value) => expect.poll(() => page.evaluate(condition, value), PATIENCE).toBe(true);
   const calls = () => site.calls.map(({ kind, status }) => `${kind} ${status}`);
   return {
     ...{ id, site, page, warnings, register, video, until, calls },
