@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { hasBrowser, launchBrowser } from "./support/browser.js";
+import { range } from "./support/lab.js";
 import { SECRETS, startServer } from "./support/server.js";
 
 const PATIENCE = { timeout: 60_000, interval: 200 };
@@ -13,7 +14,6 @@ const [DAY, MONTH] = [PAST.slice(0, 10), PAST.slice(0, 7)];
 let server;
 let browser;
 
-const range = (length) => Array.from({ length }, (_, index) => index);
 const eventually = (read) => expect.poll(read, PATIENCE);
 const videoPath = `/videos/${encodeURIComponent(MARKUP)}`;
 

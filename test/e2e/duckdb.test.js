@@ -4,13 +4,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { afterAll, expect, test, vi } from "vitest";
+import { range } from "./support/lab.js";
 import { ROOT, SECRETS, startServer } from "./support/server.js";
 
 const DAY = "2025-03-10";
 const server = await startServer();
 afterAll(() => server.stop());
 
-const range = (length) => Array.from({ length }, (_, index) => index);
 const timeOf = (seconds) => new Date(Date.parse(DAY) + seconds * 1000).toISOString();
 const hex = (number) => number.toString(16).padStart(32, "0");
 async function admin(method, route, content) {

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { range } from "./support/lab.js";
 import { startServer } from "./support/server.js";
 
 const [CALLERS, EACH, QUOTA, KILLS] = [32, 400, 250, 4];
 const POLL = { timeout: 90_000, interval: 500 };
 
-const range = (length) => Array.from({ length }, (_, index) => index);
 const yesterdayOrToday = () => [86_400_000, 0].map((ms) => new Date(Date.now() - ms).toISOString().slice(0, 10));
 
 let server;
