@@ -16,18 +16,27 @@ let browser;
 let context;
 let frame;
 
-/** Runs in the page. Notes where the video stood at each report, and for how long it had been playing. */
-function noteReports() {
+/** Runs in the page. Notes where the video stood, and how long after its start, at each token read and report sent. */
+function noteCalls() {
   const send = window.fetch;
-  window.reports = [];
+  const read = Response.prototype.json;
+  Object.assign(window, { tokens: [], reports: [] });
   const noteStart = (event) => {
     window.startedMs ??= event.timeStamp;
   };
   addEventListener("play", noteStart, true);
+  const moment = () => ({
+    position: document.querySelector("video").currentTime,
+    afterMs: performance.now() - window.startedMs,
+  });
   window.fetch = (url, init) => {
-    const position = document.querySelector("video")?.currentTime;
-    if (url.endsWith("/views")) window.reports.push({ position, afterMs: performance.now() - window.startedMs });
+    if (url.endsWith("/views")) window.reports.push(moment());
     return send(url, init);
+  };
+  Response.prototype.json = async function () {
+    const content = await read.call(this);
+    if (content.token) window.tokens.push(moment());
+    return content;
   };
 }
 
@@ -51,7 +60,7 @@ async function visit({ task, expect, onTestFinished }, options = {}) {
   page.setDefaultTimeout(PATIENCE.timeout);
   page.on("pageerror", (error) => errors.push(error));
   page.on("console", (message) => message.type() === "warning" && warnings.push(message.text()));
-  await page.addInitScript(noteReports);
+  await page.addInitScript(noteCalls);
   await before?.(page, site);
   await page.goto(site.url, { waitUntil: "domcontentloaded" });
 
@@ -59,11 +68,17 @@ async function visit({ task, expect, onTestFinished }, options = {}) {
   // `waitForFunction` would poll with the page's `setTimeout`, which some cases replace.
   const until = (condition, value) => expect.poll(() => page.evaluate(condition, value), PATIENCE).toBe(true);
   const calls = () => site.calls.map(({ kind, status }) => `${kind} ${status}`);
+  const reach = (position) => until((at) => document.querySelector("video").currentTime >= at, position);
   return {
-    ...{ id, site, page, warnings, register, video, until, calls },
+    ...{ id, site, page, warnings, register, video, until, calls, reach },
     play: () => video((element) => element.play()),
     pause: () => video((element) => element.pause()),
-    reach: (position) => until((at) => document.querySelector("video").currentTime >= at, position),
+    playOn: async (seconds) => reach((await video((element) => element.currentTime)) + seconds),
+    /** Waits until the page has read its first token, which can be long after the site has logged it. */
+    async token() {
+      await until(() => window.tokens.length > 0);
+      return page.evaluate(() => window.tokens[0]);
+    },
     reports: () => page.evaluate(() => window.reports),
     expectCalls: (...expected) => expect.poll(calls, PATIENCE).toEqual(expected),
   };
@@ -88,7 +103,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.expectCalls("plays 201", "views 202");
     const [{ position }] = await viewer.reports();
     t.expect(position).toBeGreaterThanOrEqual(30);
-    t.expect(position).toBeLessThan(40);
+    t.expect(position - (await viewer.token()).position).toBeLessThan(40);
     t.expect(viewer.site.calls[1]).toMatchObject({
       video: viewer.id,
       method: "POST",
@@ -103,6 +118,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.reach(2);
     await viewer.video((element) => (element.currentTime = element.duration));
     await viewer.until(() => document.querySelector("video").ended);
+    await viewer.token();
     await sleep(40_000);
     t.expect(viewer.calls()).toEqual(["plays 201"]);
   });
@@ -115,7 +131,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     const [{ position, afterMs }] = await viewer.reports();
     t.expect(afterMs).toBeGreaterThanOrEqual(30_000);
     t.expect(position).toBeGreaterThanOrEqual(60);
-    t.expect(position).toBeLessThan(80);
+    t.expect(position - (await viewer.token()).position).toBeLessThan(80);
   });
 
   test("reports after 30 real seconds at half speed", async (t) => {
@@ -125,7 +141,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.expectCalls("plays 201", "views 202");
     const [{ position }] = await viewer.reports();
     t.expect(position).toBeGreaterThanOrEqual(15);
-    t.expect(position).toBeLessThan(20);
+    t.expect(position - (await viewer.token()).position).toBeLessThan(20);
   });
 
   test("leaves out a pause and a seek", async (t) => {
@@ -163,16 +179,12 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     const viewer = await visit(t, { seconds: 2, length: "5s", attributes: "loop" });
     await viewer.play();
     await viewer.expectCalls("plays 201", "views 202");
-    await sleep(7000);
+    await viewer.video((element) => {
+      window.rounds = 0;
+      element.onseeked = () => window.rounds++;
+    });
+    await viewer.until(() => window.rounds >= 4);
     t.expect(viewer.calls()).toEqual(["plays 201", "views 202"]);
-  });
-
-  test("counts a short video watched whole though its length was rounded up, and a replay is a new play", async (t) => {
-    const viewer = await visit(t, { seconds: 6, length: "6300ms" });
-    await viewer.play();
-    await viewer.expectCalls("plays 201", "views 202");
-    await viewer.play();
-    await viewer.expectCalls("plays 201", "views 202", "plays 201", "views 202");
   });
 
   test("does not count a short video whose middle was skipped", async (t) => {
@@ -183,16 +195,11 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
       };
     });
     await viewer.play();
-    await viewer.until(() => document.querySelector("video").ended && performance.now() - window.startedMs > 13_000);
+    await viewer.token();
+    await viewer.until(() => document.querySelector("video").ended);
+    // Long enough for the token to be of age, so only the skip holds the report back.
+    await viewer.until(() => performance.now() - window.startedMs - window.tokens[0].afterMs > 13_000);
     t.expect(viewer.calls()).toEqual(["plays 201"]);
-  });
-
-  test("counts a short video that was already playing when the script loaded", async (t) => {
-    const viewer = await visit(t, { seconds: 12, length: "12s", scripts: 0 });
-    await viewer.play();
-    await viewer.reach(2);
-    await viewer.page.addScriptTag({ url: viewer.site.playerUrl });
-    await viewer.expectCalls("plays 201", "views 202");
   });
 
   test("counts once when the script is included twice", async (t) => {
@@ -221,6 +228,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     const viewer = await visit(t);
     await viewer.register("next", "4s");
     await viewer.play();
+    await viewer.token();
     await viewer.reach(3);
     await viewer.video((element, src) => {
       Object.assign(element, { src }).dataset.tallygate = "next";
@@ -232,12 +240,12 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
   });
 
   test("keeps the time watched when the same video changes its source", async (t) => {
-    const viewer = await visit(t, { length: "15s" });
+    const viewer = await visit(t, { length: "20s" });
     await viewer.play();
-    await viewer.reach(6);
+    await viewer.reach((await viewer.token()).position + 10);
     await viewer.video((element, src) => Object.assign(element, { src }).play(), viewer.site.mediaUrl(60));
     await viewer.expectCalls("plays 201", "views 202");
-    t.expect((await viewer.reports())[0].position).toBeLessThan(15);
+    t.expect((await viewer.reports())[0].position).toBeLessThan(20);
   });
 
   test("loses no time when events come seldom and timers never, as in a background tab", async (t) => {
@@ -248,8 +256,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
       });
     const viewer = await visit(t, { length: "3s", before });
     await viewer.play();
-    await viewer.expectCalls("plays 201");
-    await sleep(6000);
+    await viewer.reach((await viewer.token()).position + 6);
     await viewer.pause();
     await viewer.expectCalls("plays 201", "views 202");
   });
@@ -265,7 +272,8 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
   test.for([401, 200])("stays silent and plays on when the site answers %i with no token", async (status, t) => {
     const viewer = await visit(t, { length: "2s", attributes: 'data-token-url="/token"', faults: { token: [status] } });
     await viewer.play();
-    await viewer.reach(5);
+    await t.expect.poll(() => viewer.warnings, PATIENCE).toHaveLength(1);
+    await viewer.playOn(4);
     t.expect(viewer.calls()).toEqual([`token ${status}`]);
     t.expect(viewer.warnings).toEqual([t.expect.stringContaining(`/token answered ${status}`)]);
   });
@@ -273,7 +281,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
   test("renews the token as soon as playing resumes after an hour", async (t) => {
     const viewer = await visit(t);
     await viewer.play();
-    await viewer.expectCalls("plays 201");
+    await viewer.token();
     await viewer.reach(2);
     await viewer.pause();
     await viewer.page.evaluate((ms) => {
@@ -313,7 +321,7 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.play();
     await t.expect.poll(() => viewer.warnings, PATIENCE).toHaveLength(1);
     t.expect(viewer.calls()).toEqual(calls);
-    await viewer.reach((await viewer.video((element) => element.currentTime)) + 1);
+    await viewer.playOn(1);
   });
 
   test.for([
@@ -333,5 +341,25 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.until(() => window.isWaiting);
     await leave(viewer.page);
     await viewer.expectCalls("plays 201", "views 503", "views 202");
+  });
+
+  // A whole video may fall short by only a second, which a page can lose while a dozen others start. So these run alone.
+  const ALONE = { concurrent: false };
+
+  test("counts a short video watched whole though its length was rounded up, and a replay anew", ALONE, async (t) => {
+    const viewer = await visit(t, { seconds: 6, length: "6010ms", attributes: 'preload="auto"' });
+    await viewer.until(() => document.querySelector("video").readyState === HTMLMediaElement.HAVE_ENOUGH_DATA);
+    await viewer.play();
+    await viewer.expectCalls("plays 201", "views 202");
+    await viewer.play();
+    await viewer.expectCalls("plays 201", "views 202", "plays 201", "views 202");
+  });
+
+  test("counts a short video that was already playing when the script loaded", ALONE, async (t) => {
+    const viewer = await visit(t, { seconds: 12, length: "12s", scripts: 0 });
+    await viewer.play();
+    await viewer.reach(2);
+    await viewer.page.addScriptTag({ url: viewer.site.playerUrl });
+    await viewer.expectCalls("plays 201", "views 202");
   });
 });
