@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { CLI, greetingOf, linkedProject, ROOT, scratchProject } from "../package/project.js";
+import { CLI, greetingOf, linkedProject, ROOT, scratchProject, setPatientPolicies } from "../package/project.js";
 
 const own = JSON.parse(fs.readFileSync(`${ROOT}/package.json`, "utf8"));
 
@@ -90,6 +90,7 @@ test("start makes secrets, prints a call that works, and frees its port when it 
   const running = project.launch(process.execPath, [CLI, "start", "--port", "0"]);
   const { url, port, call } = await greetingOf(running);
   expect(fs.statSync(project.pathOf(".dev.vars")).mode & 0o777).toBe(0o600);
+  await setPatientPolicies(project, url);
   expect((await project.launch("sh", ["-c", call]).ended).output).toContain('"remaining":99');
   expect((await project.tallygate(["start", "--port", port])).output).toContain(`Port ${port} is in use`);
   const { status, output } = await running.stop("SIGINT");

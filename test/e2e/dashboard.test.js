@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { hasBrowser, launchBrowser } from "./support/browser.js";
 import { range } from "./support/lab.js";
+import { avoidMidnight } from "./support/midnight.js";
 import { SECRETS, startServer } from "./support/server.js";
 
 const PATIENCE = { timeout: 60_000, interval: 200 };
@@ -63,6 +64,7 @@ const storedConfig = async () => (await server.admin("GET", "/config")).json;
 
 /** The tests share one server, and follow it from empty to busy. */
 describe.skipIf(!hasBrowser)("the dashboard", () => {
+  avoidMidnight();
   beforeAll(async () => {
     [browser, server] = await Promise.all([launchBrowser(), startServer()]);
   });
@@ -86,8 +88,9 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
   });
 
   test("asks for a key again when the one it has stops working", async () => {
-    const page = await open("health");
-    await see(page, "Keeping up");
+    // This page does not refresh itself, so the click is the first call with the stale key.
+    const page = await open("statements");
+    await see(page, "No earlier months");
     await page.evaluate(() => sessionStorage.setItem(sessionStorage.key(0), "rotated-out"));
     await click(page, "link", "Holds");
     await page.getByLabel("Admin key").waitFor();
@@ -149,10 +152,12 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     expect(await storedConfig()).toEqual(before);
 
     await click(page, "button", "Edit as JSON: Policies");
-    await control("policies").fill(JSON.stringify({ [MARKUP]: { limits: [{ limit: 3, window: "30d" }] } }));
+    // Later tests decide under both. With the usual timeout, a busy machine would make some of those degraded.
+    const patient = { limits: [{ limit: 3, window: "30d" }], timeout: "30s" };
+    await control("policies").fill(JSON.stringify({ default: patient, [MARKUP]: patient }));
     await click(page, "button", "Save");
     await page.getByRole("group", { name: MARKUP }).waitFor();
-    expect((await storedConfig()).policies[MARKUP].limits).toEqual([{ limit: 3, window: "30d" }]);
+    expect((await storedConfig()).policies).toMatchObject({ default: patient, [MARKUP]: patient });
   });
 
   test("does not overwrite a change that someone else saved meanwhile", async () => {

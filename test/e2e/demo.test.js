@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CLI, ROOT, scratchProject } from "../package/project.js";
+import { avoidMidnight } from "./support/midnight.js";
 import { SECRETS, startServer } from "./support/server.js";
 
 let [server, project] = [];
 
+avoidMidnight();
 beforeAll(async () => {
   server = await startServer();
   project = scratchProject({ ".dev.vars": `ADMIN_KEY=${SECRETS.ADMIN_KEY}\n` });

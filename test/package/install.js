@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { greetingOf, ROOT, scratchProject } from "./project.js";
+import { greetingOf, ROOT, scratchProject, setPatientPolicies } from "./project.js";
 
 const [source, ...newer] = process.argv.slice(2);
 const own = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"));
@@ -67,6 +67,7 @@ async function checkTypes() {
 async function tryServer() {
   const running = project.launch("npm", ["start", "--", "--port", "0"]);
   const { url, call } = await greetingOf(running);
+  await setPatientPolicies(project, url);
   assert.match(await run(project, ["sh", "-c", call]), /"remaining":99/);
   const { paths } = await (await fetch(`${url}/openapi.json`)).json();
   const isPage = ([route, { get }]) => get?.security.length === 0 && get.parameters.length === 0 && route;
@@ -79,6 +80,7 @@ async function tryServer() {
   await assert.rejects(fetch(`${url}/health`));
 }
 
+/** Runs on the state that `tryServer` left, its policies included. */
 async function tryBinding() {
   const services = [{ binding: "TALLYGATE", service: "tallygate", entrypoint: "TallygateService" }];
   project.write("app.json", { name: "app", main: "worker.mts", compatibility_date: "2026-04-26", services });

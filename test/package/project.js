@@ -1,4 +1,5 @@
 // Scratch projects, and the command line run in them as a user would run it.
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -79,4 +80,18 @@ export async function linkedProject(files) {
 export async function greetingOf(running) {
   const [, url, port, call] = await running.printed(/running at (\S+:(\d+))\.[\s\S]*?(curl .*)[\s\S]*?Dashboard/);
   return { url, port, call };
+}
+
+/**
+ * Gives the running Worker the policies `default` and `hourly`, which wait 30 seconds for a key's object.
+ * On a busy machine a cold object can outlast the usual second, and the call would then fail open.
+ */
+export async function setPatientPolicies(project, url) {
+  const patient = (limit, window) => ({ limits: [{ limit, window }], timeout: "30s" });
+  const response = await fetch(`${url}/admin/config`, {
+    method: "PATCH",
+    headers: { authorization: `Bearer ${(await project.tallygate(["key", "--admin"])).output.trim()}` },
+    body: JSON.stringify({ policies: { default: patient(100, "1m"), hourly: patient(1, "1h") } }),
+  });
+  assert.equal(response.status, 200, await response.text());
 }

@@ -25,12 +25,12 @@ assert.equal((await client.views("intro")).views, 0);
 await assert.rejects(client.limit({ key: "ada", cost: "1" }), TallygateError);
 
 const app = new Hono<{ Variables: { user: string } }>();
-app.use(rateLimit({ limiter: client, key: (c) => c.req.header("x-user"), policy: { limit: 1, window: "1h" } }));
+app.use(rateLimit({ limiter: client, key: (c) => c.req.header("x-user"), policy: "hourly" }));
 app.get("/", (c) => c.text(c.get("rateLimit").remaining.toFixed(), 200, { "x-own": "kept" }));
 const visit = () => app.request("/", { headers: { "x-user": "grace" } });
 const passed = await visit();
 assert.deepEqual(
   [await passed.text(), passed.headers.get("x-own"), passed.headers.get("ratelimit")],
-  ["0", "kept", '"inline-1h";r=0;t=3600'],
+  ["0", "kept", '"hourly";r=0;t=3600'],
 );
 assert.equal((await visit()).status, 429);

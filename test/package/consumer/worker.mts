@@ -6,7 +6,7 @@ import type { TallygateService } from "tallygate/worker";
 type App = { Bindings: { TALLYGATE: Service<TallygateService> } };
 
 const app = new Hono<App>();
-app.use(rateLimit<App>({ limiter: (c) => c.env.TALLYGATE, key: () => "bound", policy: { limit: 1, window: "1h" } }));
+app.use(rateLimit<App>({ limiter: (c) => c.env.TALLYGATE, key: () => "bound", policy: "hourly" }));
 app.get("/", async (c) => {
   const { recorded } = await c.env.TALLYGATE.hit({ key: "bound-page", count: 2 });
   return c.text(recorded.toFixed());
