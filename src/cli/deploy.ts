@@ -62,7 +62,9 @@ async function upload(scratch: string): Promise<string[]> {
 
 async function missingSecrets(): Promise<SecretName[]> {
   const present = await list("secret", "list", "--format", "json");
-  return SECRET_NAMES.filter((wanted) => !present.some(({ name }) => name === wanted));
+  const missing = SECRET_NAMES.filter((wanted) => !present.some(({ name }) => name === wanted));
+  // READ_KEY is optional, so after a first deploy, which sets HASH_SECRET for good, its absence means it was revoked.
+  return missing.includes("HASH_SECRET") ? missing : missing.filter((name) => name !== "READ_KEY");
 }
 
 /** Cloudflare never shows a secret again, so each is saved before it is sent, and a later run sends the saved one. */

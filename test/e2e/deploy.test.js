@@ -62,6 +62,15 @@ test("only missing secrets are sent, whatever the saved file holds", async () =>
   expect((await deploy()).secrets).toMatchObject({ HASH_SECRET: "in use", API_KEY: "in use too", ADMIN_KEY: "chosen" });
 });
 
+test("a READ_KEY that was deleted stays deleted, even when another secret is put back", async () => {
+  const { project, deploy } = await withAccount();
+  const { secrets, databases } = await deploy();
+  const { READ_KEY, API_KEY, ...kept } = secrets;
+  project.write("account.json", { databases, secrets: kept });
+  const again = await deploy();
+  expect([again.status, again.secrets]).toEqual([0, { ...kept, API_KEY }]);
+});
+
 test.each([
   ["fails", { status: 1, output: "Authentication error [code: 10000]" }],
   ["fails after printing an empty list", { status: 1, output: "[]" }],
