@@ -29,16 +29,18 @@ const refusesIds = ({ status, problem }: TallygateError): boolean =>
 export function charger(settings: Settings) {
   const leasedPolicies = new Set<LimitRequest["policy"]>();
   return async function charge(request: LimitRequest, ids: boolean, signal?: AbortSignal): Promise<Decision> {
+    const { policy = "default" } = request;
     const askWith = (id: string | undefined) =>
       ask(settings, { path: "/limit", body: { ...request, id }, repeatable: id !== undefined, signal });
-    if (!ids || request.id !== undefined || leasedPolicies.has(request.policy)) return askWith(request.id);
+    if (!ids || request.id !== undefined || leasedPolicies.has(policy)) return askWith(request.id);
     try {
       return await askWith(crypto.randomUUID());
     } catch (error) {
       if (!(error instanceof TallygateError)) throw error;
       // The id was not the caller's idea, so it must not fail their call, or let a busy key fail open.
-      if (refusesIds(error)) leasedPolicies.add(request.policy);
-      else if (error.code !== "too_many_ids") throw error;
+      if (!refusesIds(error) && error.code !== "too_many_ids") throw error;
+      // Another name is that of this key's own plan, and says nothing of the policy's other keys.
+      if (error.problem.policy === policy) leasedPolicies.add(policy);
       return askWith(undefined);
     }
   };

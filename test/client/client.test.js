@@ -59,12 +59,25 @@ test("a call that is not safe to repeat is sent once", async () => {
   expect(sent).toEqual([{ key: "k" }, [{ key: "k", id: "1" }, { key: "k" }], { key: "k" }]);
 });
 
-test("a leased policy is asked with a generated id only once, and the caller's own id is an error", async () => {
+test("a leased policy is asked again without the generated id, and the caller's own id is an error", async () => {
   await configure({ policies: { hot: { limits: [{ limit: 1000, window: "1s" }], consistency: "leased" } } });
   const { client, sent } = connect();
-  for (const _ of [1, 2]) expect((await client.limit({ key: "hot", policy: "hot" })).reason).toBe("ok");
-  expect(sent.map((body) => "id" in body)).toEqual([true, false, false]);
+  expect((await client.limit({ key: "hot", policy: "hot" })).reason).toBe("ok");
+  expect(sent.map((body) => "id" in body)).toEqual([true, false]);
   await expect(client.limit({ key: "hot", policy: "hot", id: "mine" })).rejects.toMatchObject({ status: 422 });
+});
+
+test.each([
+  ["the policy asked for is leased", "api", "api", false],
+  ["the default policy is leased", undefined, "default", false],
+  ["only the first key's plan is leased", "api", "premium", true],
+])("when %s, whether the next key gets an id follows from that", async (_, asked, leased, getsId) => {
+  await configure({ policies: { api: { limits: [policy] } } });
+  const problem = { code: "invalid_input", detail: "Leased.", errors: [{ field: "id" }], policy: leased };
+  const refusal = Response.json(problem, { status: 422 });
+  const { client, sent } = connect({}, (deliver, { number }) => (number === 1 ? refusal : deliver()));
+  for (const key of ["first", "next"]) expect((await client.limit({ key, policy: asked })).reason).toBe("ok");
+  expect(sent.map((body) => "id" in body)).toEqual([true, false, getsId]);
 });
 
 test("a key that has no room for more ids is still limited", async () => {
