@@ -50,6 +50,8 @@ export function createBuffer(
   let timer: ReturnType<typeof setTimeout> | undefined;
   let closed = false;
 
+  const isEmpty = () => gathering.size + sealed.length === 0;
+
   async function sendSealed(): Promise<void> {
     while (sealed.length > 0) {
       await record(sealed.slice(0, BATCH_HITS)).catch((error: unknown) => {
@@ -70,15 +72,21 @@ export function createBuffer(
   }
 
   function flush(): Promise<void> {
-    lastFlush = lastFlush.then(sendAll, sendAll);
+    // A timer with nothing to send would keep a Node process alive.
+    lastFlush = lastFlush.then(sendAll, sendAll).finally(() => isEmpty() && stopTimer());
     return lastFlush;
   }
 
+  function stopTimer(): void {
+    if (timer !== undefined) clearTimeout(timer);
+    timer = undefined;
+  }
+
   function schedule(): void {
-    if (closed || timer !== undefined || gathering.size + sealed.length === 0) return;
+    if (closed || timer !== undefined || isEmpty()) return;
     timer = setTimeout(async () => {
       await flush().catch(onError);
-      timer = undefined;
+      stopTimer();
       schedule();
     }, flushMs);
   }
@@ -97,7 +105,7 @@ export function createBuffer(
     flush,
     close() {
       closed = true;
-      if (timer !== undefined) clearTimeout(timer);
+      stopTimer();
       return flush();
     },
   };

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { range } from "../support/api.js";
 import { connect, down, losingReplies } from "./support.js";
 
@@ -29,6 +29,24 @@ test("the timer sends by itself, and goes on trying through an outage", async ()
   await expect.poll(() => sent.length, { timeout: 30_000 }).toBe(3);
   expect([sent, errors]).toEqual([Array(3).fill(sent[0]), ["network", "network"]]);
   expect(await hitsOf("timed")).toBe(3);
+});
+
+test("a flush stops the timer only when it leaves nothing to send", async () => {
+  const flushMs = 654_321;
+  const [set, clear] = ["setTimeout", "clearTimeout"].map((name) => vi.spyOn(globalThis, name));
+  onTestFinished(() => [set, clear].map((spy) => spy.mockRestore()));
+  const isCleared = (timer) => clear.mock.calls.some(([cleared]) => cleared === timer);
+  const running = () => set.mock.calls.filter(([, ms], at) => ms === flushMs && !isCleared(set.mock.results[at].value));
+  const buffer = connect({ retries: 0 }, losingReplies(1)).client.buffer({ flushMs });
+  buffer.hit("idle");
+  await expect(buffer.flush()).rejects.toMatchObject({ code: "network" });
+  expect(running()).toHaveLength(1);
+  await buffer.flush();
+  expect(running()).toHaveLength(0);
+  buffer.hit("idle");
+  expect(running()).toHaveLength(1);
+  await buffer.close();
+  expect([running().length, await hitsOf("idle")]).toEqual([0, 2]);
 });
 
 test("a full buffer refuses new keys, and still counts those that it has", async () => {
