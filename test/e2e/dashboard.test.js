@@ -183,10 +183,12 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     expect(await rowsOf(page, "Most refused keys")).toEqual([[MARKUP, "2", "3"]]);
 
     await page.getByRole("link", { name: MARKUP }).first().click();
+    await see(page, "Its next call under default: Allowed");
     await page.getByLabel("Policy").selectOption(MARKUP);
     await click(page, "button", "Show");
     const budget = async () => (await rowsOf(page, "Budget"))[0]?.slice(1);
     await eventually(budget).toEqual(["30 d", "0 of 3", "in 30 d"]);
+    await see(page, `Its next call under ${MARKUP}: Limited`);
     await see(page, "Hits in the last 300 seconds: 3.");
     await server.api("POST", "/hits", { key: MARKUP, count: 4 });
     await see(page, "Hits in the last 300 seconds: 7.");

@@ -8,7 +8,7 @@ import { secondsChart } from "../ui/chart.ts";
 import { action, actions, field, form, select } from "../ui/controls.ts";
 import { el } from "../ui/dom.ts";
 import { live } from "../ui/live.ts";
-import { badge, bar, card, note, stats, table } from "../ui/parts.ts";
+import { badge, bar, card, code, note, stats, table } from "../ui/parts.ts";
 
 const LIVE_MS = 2000;
 const TOTALS_MS = 30_000;
@@ -26,13 +26,21 @@ function likelyPolicy(key: string, { sites }: ConfigDocument): string {
   return rule ? rule.policy : "default";
 }
 
-function drawBudget({ allowed, reason, retryAfterMs, limits }: Decision) {
+function drawBudget(policy: string, { allowed, reason, retryAfterMs, limits }: Decision) {
   const verdict = badge(
     reason === "ok" ? "Allowed" : words(reason),
     reason === "ok" ? "good" : allowed ? "warn" : "bad",
   );
   return [
-    el("p", {}, "Its next call: ", verdict, !!retryAfterMs && ` for ${duration(retryAfterMs)}`),
+    el(
+      "p",
+      {},
+      "Its next call under ",
+      code(policy),
+      ": ",
+      verdict,
+      !!retryAfterMs && ` for ${duration(retryAfterMs)}`,
+    ),
     limits.length > 0 &&
       table(
         "Budget",
@@ -48,7 +56,11 @@ function drawBudget({ allowed, reason, retryAfterMs, limits }: Decision) {
 
 function budget(key: string, asked: Query[string], config: ConfigDocument) {
   const policy = asked ?? likelyPolicy(key, config);
-  const standing = live(() => post<Decision>("/limit/peek", { key, policy }), drawBudget, LIVE_MS);
+  const standing = live(
+    () => post<Decision>("/limit/peek", { key, policy }),
+    (decision) => drawBudget(policy, decision),
+    LIVE_MS,
+  );
   const names = Object.keys(config.policies).map((name): [string, string] => [name, name]);
   const reset = async (named?: string) => {
     await post("/limit/reset", { key, policy: named });
