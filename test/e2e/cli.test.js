@@ -70,6 +70,21 @@ test("init keeps the user's files, values and line ends, and says what it could 
 });
 
 test.each([
+  [own.devDependencies.wrangler, own.overrides],
+  ["^4.173.1", undefined],
+])("beside wrangler %s, init leaves the overrides as %j", async (wrangler, overrides) => {
+  const project = newProject({ "package.json": { devDependencies: { wrangler } } });
+  await project.tallygate(["init"]);
+  expect(JSON.parse(project.read("package.json")).overrides).toEqual(overrides);
+});
+
+test("init adds no registry version of tallygate, and says how to install it", async () => {
+  const project = newProject();
+  expect((await project.tallygate(["init"])).output).toContain("package.json does not list tallygate");
+  expect(JSON.parse(project.read("package.json")).dependencies).toEqual({ hono: own.devDependencies.hono });
+});
+
+test.each([
   [["init"], "package.json is not a valid JSON object"],
   [["start"], "There is no wrangler.toml here"],
   [["start", "--port", "80a"], '--port must be a whole number up to 65535, not "80a"'],
