@@ -2,11 +2,22 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Manifest, mergeManifest } from "./manifest.ts";
-import { CONFIG_FILES, PACKAGE_MIGRATIONS, PACKAGE_ROOT, readJsonObject, readText } from "./project.ts";
+import {
+  CONFIG_FILES,
+  DEFAULT_MIGRATIONS,
+  migrationsFolder,
+  PACKAGE_MIGRATIONS,
+  PACKAGE_ROOT,
+  readJsonObject,
+  readText,
+} from "./project.ts";
 
 const ENTRY_FILE = "src/tallygate.ts";
 const ENTRY = 'export * from "tallygate/worker";\nexport { default } from "tallygate/worker";\n';
 const IGNORED = ["node_modules/", ".wrangler/", ".dev.vars*", ".secrets.*"];
+const SHARED_NAMES =
+  "Every new wrangler.toml has the same names for its Worker, database, bucket and Workflow.\n" +
+  "If your Cloudflare account already runs a Tallygate, change all four, or a deploy will replace it and share its data.";
 
 const packaged = (...parts: string[]): string => path.join(PACKAGE_ROOT, ...parts);
 const lineEndOf = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n");
@@ -16,7 +27,7 @@ function wranglerToml(): string {
   return readText(packaged("wrangler.toml"))
     .replace(/^\[build\]\r?\n(?:.+\r?\n)*\s*/m, "")
     .replace(/^main = .*/m, `main = "${ENTRY_FILE}"`)
-    .replace(/^migrations_dir = .*/m, 'migrations_dir = "migrations"');
+    .replace(/^migrations_dir = .*/m, `migrations_dir = "${DEFAULT_MIGRATIONS}"`);
 }
 
 function create(file: string, content: string): void {
@@ -29,11 +40,12 @@ function create(file: string, content: string): void {
   console.log(`created  ${file}`);
 }
 
-/** Returns what the user must do by hand, when their own configuration lacks something that this release needs. */
+/** Returns what the user may have to do by hand: rename a new configuration, or add what their own lacks. */
 function createConfig(): string[] {
   const toml = wranglerToml();
-  const file = CONFIG_FILES.find((name) => fs.existsSync(name)) ?? "wrangler.toml";
-  create(file, toml);
+  const file = CONFIG_FILES.find((name) => fs.existsSync(name));
+  create(file ?? "wrangler.toml", toml);
+  if (!file) return [SHARED_NAMES];
   const present = readText(file);
   const needed = toml.match(/(?<=\b(?:class_name|binding) = ")\w+/g) ?? [];
   const missing = needed.filter((name) => !new RegExp(`["']${name}["']`).test(present));
@@ -62,11 +74,12 @@ export function init(): void {
   // Read first, so that a broken package.json stops this before anything is written.
   const present = fs.existsSync("package.json") ? readJsonObject<Manifest>("package.json") : { private: true };
   const { manifest, notes } = mergeManifest(present, readJsonObject(packaged("package.json")));
+  const migrations = migrationsFolder();
 
   notes.push(...createConfig());
   create(ENTRY_FILE, ENTRY);
   for (const file of fs.readdirSync(packaged(PACKAGE_MIGRATIONS))) {
-    create(`migrations/${file}`, readText(packaged(PACKAGE_MIGRATIONS, file)));
+    create(path.join(migrations, file), readText(packaged(PACKAGE_MIGRATIONS, file)));
   }
   extendGitignore();
   if (JSON.stringify(manifest) !== JSON.stringify(present)) writeManifest(manifest);

@@ -8,6 +8,7 @@ import { wranglerLibrary } from "./wrangler.ts";
 /** This file runs from dist/src/cli. */
 export const PACKAGE_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 export const PACKAGE_MIGRATIONS = "src/platform/migrations";
+export const DEFAULT_MIGRATIONS = "migrations";
 /** In the order that wrangler prefers them. */
 export const CONFIG_FILES = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"];
 
@@ -49,12 +50,24 @@ function readConfig(): { name?: string; account_id?: string; d1_databases: Datab
   }
 }
 
+const isOurs = ({ binding }: Database): boolean => binding === "DB";
+
+/** Where the project keeps its migrations. Until wrangler can read its configuration, that is taken to be the default. */
+export function migrationsFolder(): string {
+  try {
+    return readConfig().d1_databases.find(isOurs)?.migrations_dir ?? DEFAULT_MIGRATIONS;
+  } catch {
+    // `init` comes before wrangler is installed. Any other cause is reported by `start` and `deploy`.
+    return DEFAULT_MIGRATIONS;
+  }
+}
+
 /** Reads the project's settings. It refuses one that would run this release's code on an older schema. */
 export function readProject(): Project {
   const { name, account_id, d1_databases } = readConfig();
-  const database = d1_databases.find(({ binding }) => binding === "DB");
+  const database = d1_databases.find(isOurs);
   if (!name || !database) throw new Failure("The wrangler configuration needs a name, and a D1 database bound as DB.");
-  const folder = path.resolve(database.migrations_dir ?? "migrations");
+  const folder = path.resolve(database.migrations_dir ?? DEFAULT_MIGRATIONS);
   const missing = fs
     .readdirSync(path.join(PACKAGE_ROOT, PACKAGE_MIGRATIONS))
     .filter((file) => !fs.existsSync(path.join(folder, file)));

@@ -26,7 +26,8 @@ test("init completes a new npm project, and a second init changes nothing", asyn
   const dependencies = { tallygate: "git+file:///somewhere/tallygate#main" };
   const scripts = { test: 'echo "Error: no test specified" && exit 1' };
   const project = newProject({ "package.json": { name: "mine", type: "commonjs", scripts, dependencies } });
-  expect((await project.tallygate(["init"])).status).toBe(0);
+  const { status, output } = await project.tallygate(["init"]);
+  expect([status, output]).toEqual([0, expect.stringContaining("already runs a Tallygate, change all four")]);
   expect(JSON.parse(project.read("package.json"))).toEqual({
     name: "mine",
     type: "commonjs",
@@ -45,8 +46,9 @@ test("init completes a new npm project, and a second init changes nothing", asyn
   });
   expect(fs.readdirSync(project.pathOf("migrations"))).toEqual(fs.readdirSync(`${ROOT}/src/platform/migrations`));
   expect(project.read("wrangler.toml").match(/src\/\S+/g)).toEqual(['src/tallygate.ts"']);
+  expect(project.read("wrangler.toml")).not.toMatch(/\[build\]|watch_dir/);
   const before = contentsOf(project);
-  expect((await project.tallygate(["init"])).output).not.toMatch(/created|added|Kept|lacks/);
+  expect((await project.tallygate(["init"])).output).not.toMatch(/created|added|Kept|lacks|does not list|all four/);
   expect(contentsOf(project)).toEqual(before);
 });
 

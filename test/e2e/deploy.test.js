@@ -108,6 +108,15 @@ test("a project that lacks a migration is not deployed", async () => {
   expect(output).toContain('lacks 0001_counts.sql. Run "npx tallygate init"');
 });
 
+test("init fills the migrations folder that the configuration names, so its advice works", async () => {
+  const { project, deploy } = await withAccount();
+  project.write("wrangler.toml", project.read("wrangler.toml").replace('= "migrations"', '= "db/schema"'));
+  expect((await deploy()).output).toContain('Run "npx tallygate init"');
+  await project.tallygate(["init"]);
+  const { status, databases } = await deploy();
+  expect([status, databases[1].tables]).toEqual([0, fs.readdirSync(`${ROOT}/src/platform/migrations`)]);
+});
+
 test("the real wrangler bundles a new project in a dry run", async () => {
   const project = await linkedProject();
   onTestFinished(project.remove);
