@@ -26,6 +26,8 @@ export const emptyTally = (): KeyTally => ({ days: new Map(), journals: 1, flush
 /** Today's totals, to be added to. It schedules their delivery. */
 export function totalsToChange(tally: KeyTally, delivery: Delivery, nowMs: number): Totals {
   const day = Math.floor(nowMs / DAY_MS);
+  // A past day that was delivered must not go again: D1 may have folded its row away, and would count it twice.
+  if (tally.dueMs === null && !tally.days.has(day)) tally.days.clear();
   const totals = tally.days.get(day) ?? { hits: 0, allowed: 0, denied: 0, shadowed: 0 };
   tally.days.set(day, totals);
   tally.journals = delivery.journals;

@@ -81,6 +81,18 @@ test("folding old days keeps all-time totals, and can be repeated", async () => 
   expect(await env.DB.prepare("SELECT COUNT(*) AS n FROM key_totals WHERE key = 'plain'").first("n")).toBe(1);
 });
 
+test("a key that wakes after its last day was folded does not send that day again", async () => {
+  const spend = async () => {
+    await api("POST", "/limit", { key: "yearly", policy: { algorithm: "sliding-log", limit: 9, window: "365d" } });
+    await advance(MINUTE, 30 * SECOND);
+  };
+  await spend();
+  await advance(40 * DAY);
+  await foldOldTotals(env.DB, "2999-01-01");
+  await spend();
+  expect((await read("totals", "yearly")).allowed).toBe(2);
+});
+
 test("a key that is an address is counted, and stored only as a pseudonym", async () => {
   await advanceToNext(DAY);
   await hit([{ key: "203.0.113.9", count: 4 }, { key: "quiet" }]);
