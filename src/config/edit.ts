@@ -21,7 +21,8 @@ function matches(ifMatch: string, config: Config): boolean {
 }
 
 function checkDocument(candidate: unknown, ownHost: string): ConfigDocument {
-  const document = validate(configDocument, candidate);
+  // Every request reads the stored form, with its names tidied, so that form has to be valid too.
+  const document = validate(configDocument, validate(configDocument, candidate));
   const site = document.sites.findIndex(({ host }) => host === canonicalHost(ownHost));
   if (site >= 0) {
     const message =

@@ -28,4 +28,3 @@ export const configDocument = z
   });
 
 export type ConfigDocument = z.output<typeof configDocument>;
-export type ConfigInput = z.input<typeof configDocument>;

@@ -13,7 +13,8 @@ const host = text
   .refine((value) => /^(\[[\da-f:]+\]|[^\s/:?#@*\\]+)$/i.test(value.trim()) && URL.canParse(`http://${value.trim()}`), {
     error: 'must be a host name such as "shop.example", with no scheme, port, path or wildcard',
   })
-  .overwrite((value) => canonicalHost(value.trim()));
+  .overwrite((value) => canonicalHost(value.trim()))
+  .refine((value) => !value.split(".").includes(""), "has a dot too many");
 
 const origin = z.string().refine(
   (value) => {
@@ -38,7 +39,7 @@ const identity = text
     error: 'must be "ip", "header:NAME", "cookie:NAME" or "query:NAME", or some of these joined by +',
   });
 
-const path = text.refine((value) => /^(\/|\*$)/.test(value) && !/[?#]|[^/]\*.|\*[^/]/.test(value), {
+const path = text.trim().refine((value) => /^(\/|\*$)/.test(value) && !/[?#]|[^/]\*.|\*[^/]/.test(value), {
   error: 'must be a path such as "/login", "/users/*/posts" or "/api/*", with no query',
 });
 
