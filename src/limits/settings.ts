@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isBrokenRange } from "../platform/address.ts";
+import { rangeFault } from "../platform/address.ts";
 import { MAX_LIMITS_PER_POLICY, MAX_TIMEOUT_MS, MAX_WINDOW_MS } from "../platform/bounds.ts";
 import { duration, durationFault, durationText } from "../platform/duration.ts";
 import { text, whole, word } from "../platform/fields.ts";
@@ -51,7 +51,10 @@ export const limitList = z
   });
 
 const callers = z.array(
-  text.refine((entry) => !isBrokenRange(entry), "has a prefix length that its address cannot have"),
+  text.superRefine((entry, context) => {
+    const message = rangeFault(entry);
+    if (message) context.addIssue({ code: "custom", message });
+  }),
 );
 
 const policy = z

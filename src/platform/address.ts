@@ -6,7 +6,10 @@ export type Address = ipaddr.IPv4 | ipaddr.IPv6;
 const ADDRESS_SHAPE = /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]*)$/i;
 
 /** Most keys fail this at their first character, and go no further. */
-const RANGE_START = /^[\da-f]{0,4}[.:]/i;
+const RANGE_START = /^\s*\[?[\da-f]{0,4}[.:]/i;
+
+/** Without the spaces that a list leaves around an address, or the brackets of a URL. */
+const bare = (text: string): string => text.trim().replace(/^\[(.*)\]/, "$1");
 
 /** Reads an address. An IPv4 address mapped into IPv6 comes back as IPv4. */
 export function parseAddress(text: string | null | undefined): Address | undefined {
@@ -39,19 +42,25 @@ export const routedPrefix = (address: Address): string => leadingBits(address, a
 /** Reads an address, or a range such as `192.0.2.0/24`. */
 export function parseRange(text: string): [Address, number] | undefined {
   if (!RANGE_START.test(text)) return undefined;
-  const [start = "", bits] = text.split("/");
+  const range = bare(text);
+  const [start = "", bits] = range.split("/");
   const address = parseAddress(start);
   if (!address) return undefined;
   const width = address.kind() === "ipv4" ? 32 : 128;
   if (bits === undefined) return [address, width];
-  if (!ipaddr.isValidCIDR(text)) return undefined;
+  if (!ipaddr.isValidCIDR(range)) return undefined;
   const mappedBits = width === 32 && start.includes(":") ? 96 : 0;
   return Number(bits) >= mappedBits ? [address, Number(bits) - mappedBits] : undefined;
 }
 
-/** Whether a text was meant as an address range, but is not one. */
-export const isBrokenRange = (text: string): boolean =>
-  /\/\d*$/.test(text) && parseAddress(text.split("/")[0]) !== undefined && parseRange(text) === undefined;
+/** What is wrong with a text that was meant as an address or range, if anything. */
+export function rangeFault(text: string): string | undefined {
+  const [start = "", bits] = bare(text).split("/");
+  if (!ADDRESS_SHAPE.test(start)) return undefined;
+  if (/(^|\.)0\d+(\.|$)/.test(start)) return "has a leading zero, which some read as octal: remove it";
+  const isBroken = bits !== undefined && /^\d*$/.test(bits) && parseAddress(start) && !parseRange(text);
+  return isBroken ? "has a prefix length that its address cannot have" : undefined;
+}
 
 /** Address ranges, searched in one step for each prefix length in use. */
 export class RangeSet {

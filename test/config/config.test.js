@@ -54,6 +54,7 @@ test.each([
   [{ policies: { a: { limits: [{ limit: 1, window: "soon" }] } } }, "policies.a.limits.0.window"],
   [{ policies: { a: { ...perHour(1), onfailure: "open" } } }, "policies.a.onfailure"],
   [{ policies: { a: { ...perHour(1), blocked: ["10.0.0.0/33"] } } }, "policies.a.blocked.0"],
+  [{ policies: { a: { ...perHour(1), exempt: ["203.0.113.010"] } } }, "policies.a.exempt.0"],
   [
     { policies: { a: { limits: [{ limit: 1, window: "1s", algorithm: "leaky-bucket" }], consistency: "leased" } } },
     "policies.a.consistency",

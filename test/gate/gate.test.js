@@ -12,7 +12,7 @@ const policies = {
 const rules = [
   { name: "backstop", path: "/api/*", policy: "six" },
   { name: "callers", path: "/api/*", policy: "two", key: ["header:X-Api-Key", "cookie:session", "query:token", "ip"] },
-  { name: "page", path: "/page", methods: ["get"], policy: "two" },
+  { name: "page", path: "/page ", methods: ["get"], policy: "two" },
   { name: "login", path: "/login", policy: "two", key: ["header:x-user+ip"], countStatuses: [401] },
   { name: "spaced", path: "/spaced", policy: "spaced" },
 ];

@@ -50,3 +50,9 @@ test("a set of ranges holds exactly their addresses", () => {
     [...inside, "10.1.32.0", "10.1.15.255", "2001:db8::2"].filter((text) => ranges.has(parseAddress(text))),
   ).toEqual(inside);
 });
+
+test("a range is read as a list or a URL leaves it", () => {
+  const ranges = new RangeSet(["203.0.113.0/24 ", " 192.0.2.7\r", "[2001:db8::1]", "[2001:db8:1::]/48"]);
+  const inside = ["203.0.113.9", "192.0.2.7", "2001:db8::1", "2001:db8:1::5"];
+  expect([...inside, "192.0.2.8"].filter((text) => ranges.has(parseAddress(text)))).toEqual(inside);
+});
