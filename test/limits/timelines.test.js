@@ -77,6 +77,16 @@ test("a refund does not land in the next window", async () => {
   expect(first + (await admitted(5, "rollover", policy))).toBe(2);
 });
 
+test("a refund does not land in a bucket that has been full since the charge", async () => {
+  const policy = { limit: 1000, window: "1m" };
+  for (const id of ["a", "b"]) await limit("refilled", policy, { id, cost: 500 });
+  await settle("refilled", "a", 0);
+  jump(30 * SECOND);
+  expect((await limit("refilled", policy, { cost: 1000 })).allowed).toBe(true);
+  await settle("refilled", "b", 0);
+  expect(await admitted(1, "refilled", policy)).toBe(0);
+});
+
 test("a refund does not land in a limit that was reset", async () => {
   const policy = { limit: 10, window: "1h" };
   await limit("was-reset", policy, { id: "a", cost: 6 });
