@@ -1,31 +1,46 @@
 import { LRUCache } from "lru-cache";
-import { EDGE_CACHE_ENTRIES, REFUSAL_CACHE_BYTES, REFUSAL_TRUST_MS } from "../platform/bounds.ts";
+import {
+  EDGE_CACHE_ENTRIES,
+  REFUSAL_CACHE_BYTES,
+  REFUSAL_TRUST_MS,
+  REFUSED_POLICIES_PER_KEY,
+} from "../platform/bounds.ts";
 import type { Charged } from "./charging.ts";
 import type { Decision } from "./decision.ts";
 import type { Limit } from "./limit.ts";
 import { isLog, peek, type Slots } from "./slots.ts";
+
+/** The limit states that one call was answered with. */
+interface Snapshot {
+  slots: Slots;
+  /** The slots that were asked about. Those that `slots` lacks were whole. */
+  asked: Set<string>;
+  /** The configuration that it was taken under. */
+  revision: number;
+  objectMs: number;
+  localMs: number;
+}
 
 interface Entry {
   /** Replies to calls that began before this ticket are out of date. */
   ticket: number;
   /** Refusals answered here that the object has not been told of. */
   refusals: number;
-  snapshot?: {
-    slots: Slots;
-    /** The slots that were asked about. Those that `slots` lacks were whole. */
-    asked: Set<string>;
-    /** The configuration that it was taken under. */
-    revision: number;
-    objectMs: number;
-    localMs: number;
-  };
+  /** One for each policy that has run out. No two have a slot in common. */
+  snapshots: Snapshot[];
 }
 
-function estimateBytes({ snapshot }: Entry): number {
-  let bytes = 600;
-  for (const slot of snapshot?.slots.values() ?? []) bytes += 300 + (isLog(slot) ? 16 * slot.rate.limit : 0);
+function estimateBytes({ snapshots }: Entry): number {
+  let bytes = 200;
+  for (const { slots } of snapshots) {
+    bytes += 400;
+    for (const slot of slots.values()) bytes += 300 + (isLog(slot) ? 16 * slot.rate.limit : 0);
+  }
   return bytes;
 }
+
+const isTrusted = (snapshot: Snapshot, revision: number, nowMs: number): boolean =>
+  snapshot.revision === revision && nowMs >= snapshot.localMs && nowMs < snapshot.localMs + REFUSAL_TRUST_MS;
 
 /**
  * Holds the limit states of keys that have run out, and runs the object's own rule on them. It only ever
@@ -41,13 +56,11 @@ export class RefusalCache {
 
   refusal(key: string, limits: Limit[], cost: number, revision: number, nowMs: number): Decision | undefined {
     const entry = this.#entries.get(key);
-    if (!entry?.snapshot || entry.snapshot.revision !== revision) return undefined;
-    const { slots, objectMs, localMs } = entry.snapshot;
-    const ageMs = nowMs - localMs;
-    if (ageMs < 0 || ageMs >= REFUSAL_TRUST_MS) return undefined;
-    const decision = peek(slots, limits, cost, objectMs + ageMs);
-    // A limit that is absent from the snapshot may be in use, which would make the figures wrong.
-    if (decision.allowed || !limits.every(({ slot }) => entry.snapshot?.asked.has(slot))) return undefined;
+    // A limit that is absent from a snapshot may be in use, which would make the figures wrong.
+    const snapshot = entry?.snapshots.find(({ asked }) => limits.every(({ slot }) => asked.has(slot)));
+    if (!entry || !snapshot || !isTrusted(snapshot, revision, nowMs)) return undefined;
+    const decision = peek(snapshot.slots, limits, cost, snapshot.objectMs + nowMs - snapshot.localMs);
+    if (decision.allowed) return undefined;
     entry.refusals++;
     return decision;
   }
@@ -64,12 +77,23 @@ export class RefusalCache {
     const entry = this.#entries.peek(key);
     if (entry ? ticket < entry.ticket : !slots) return;
     const asked = new Set(limits.map(({ slot }) => slot));
-    const snapshot = slots && { slots, asked, revision, objectMs: atMs, localMs: nowMs };
-    this.#entries.set(key, { ticket, refusals: entry?.refusals ?? 0, snapshot });
+    const snapshots = (entry?.snapshots ?? []).filter(
+      (other) => isTrusted(other, revision, nowMs) && !limits.some(({ slot }) => other.asked.has(slot)),
+    );
+    if (slots) snapshots.push({ slots, asked, revision, objectMs: atMs, localMs: nowMs });
+    this.#entries.set(key, {
+      ticket,
+      refusals: entry?.refusals ?? 0,
+      snapshots: snapshots.slice(-REFUSED_POLICIES_PER_KEY),
+    });
   }
 
   /** Call this after anything that gives a key budget back. */
   forget(key: string): void {
-    this.#entries.set(key, { ticket: ++this.#tickets, refusals: this.#entries.peek(key)?.refusals ?? 0 });
+    this.#entries.set(key, {
+      ticket: ++this.#tickets,
+      refusals: this.#entries.peek(key)?.refusals ?? 0,
+      snapshots: [],
+    });
   }
 }

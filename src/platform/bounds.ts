@@ -46,6 +46,8 @@ export const REFUSAL_TRUST_MS = SECOND_MS;
 export const EDGE_CACHE_ENTRIES = 10_000;
 /** The refusal cache's budget, in bytes as estimated from the states it holds. */
 export const REFUSAL_CACHE_BYTES = 8 * MIB;
+/** Policies whose refusals the edge remembers for one key. Each refusal searches them. */
+export const REFUSED_POLICIES_PER_KEY = 16;
 /** How far a lease can move spending in time. */
 export const LEASE_MS = SECOND_MS;
 /** A block is at most one part in this many of the limit, which bounds one isolate's error. */

@@ -40,6 +40,17 @@ describe("the refusal cache", () => {
     },
   );
 
+  test("remembers each of a key's policies, whatever the others answer", async () => {
+    const isolate = countingIsolate();
+    const policies = [
+      { limit: 1, window: "1m" },
+      { limit: 1, window: "1h" },
+      { limit: 1000, window: "1d" },
+    ];
+    for (const _ of range(20)) for (const policy of policies) await isolate.limit("stacked", policy);
+    expect(isolate.replies).toHaveLength(1 + 1 + 20);
+  });
+
   test("answers as the object would, for any cost", async () => {
     const isolate = countingIsolate();
     const policy = [
