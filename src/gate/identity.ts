@@ -38,9 +38,10 @@ export function requestCaller(secrets: Secrets, site: Site, rule: Rule, request:
   const address = clientAddress(request.headers);
   for (const identity of rule.key) {
     if (identity === "ip") break;
-    const values = identity.split("+").map((part) => readPart(part, request, url, address));
-    if (values.every(Boolean))
-      return toCaller(secrets, site, rule, { name: values.join("+"), address, unverified: true });
+    const kinds = identity.split("+");
+    const parts = kinds.flatMap((kind) => readPart(kind, request, url, address) || []);
+    if (parts.length === kinds.length)
+      return toCaller(secrets, site, rule, { name: parts.join("+"), parts, address, unverified: true });
   }
   return toCaller(secrets, site, rule, { name: addressName(address), address });
 }
@@ -48,6 +49,18 @@ export function requestCaller(secrets: Secrets, site: Site, rule: Rule, request:
 function spellAsGate(value: string): string {
   const range = parseRange(value);
   return range ? subscriberRange(range[0]) : value;
+}
+
+/** An identity is an address if it reads as one, unless it is written `header:NAME=VALUE` or the like. */
+function readIdentity({ key }: Rule, identity: string): Omit<Caller, "key"> {
+  const address = parseRange(identity)?.[0];
+  if (address) return { name: addressName(address), address };
+  const kind = key.find((each) => each !== "ip" && identity.toLowerCase().startsWith(`${each.toLowerCase()}=`));
+  const value = kind ? identity.slice(kind.length + 1) : identity;
+  const combined = (kind ? [kind] : key).filter((each) => each.includes("+"));
+  const parts = combined.length > 0 ? value.split("+") : [value];
+  const hasAddress = combined.some((each) => each.split("+").includes("ip"));
+  return { name: (hasAddress ? parts.map(spellAsGate) : parts).join("+"), parts, unverified: true };
 }
 
 /** The caller that an operator means by a site, a rule's name and an address or credential. */
@@ -60,9 +73,5 @@ export const findGateCaller: FindGateCaller = async (env, config, subject) => {
     const names = site.rules.map(({ name }) => JSON.stringify(name)).join(", ");
     throw invalid("rule", `there is no rule "${subject.rule}": this site has ${names || "none"}`, "unknown_rule");
   }
-  const address = parseRange(subject.identity)?.[0];
-  const combined = rule.key.some((identity) => identity !== "ip" && identity.split("+").includes("ip"));
-  const name = combined ? subject.identity.split("+").map(spellAsGate).join("+") : subject.identity;
-  const who = address ? { name: addressName(address), address } : { name, unverified: true };
-  return { caller: await toCaller(env, site, rule, who), policy: rule.policy };
+  return { caller: await toCaller(env, site, rule, readIdentity(rule, subject.identity)), policy: rule.policy };
 };

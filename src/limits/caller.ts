@@ -8,6 +8,8 @@ export interface Caller {
   key: string;
   /** What a policy's overrides and lists call this caller, beside `key`. */
   name: string;
+  /** The values that a gate rule joined to make `name`. Each can be blocked, or have an override. */
+  parts?: string[];
   /** Matched against the ranges in the lists. */
   address?: Address;
   /** The client chose `name` and nobody checked it, so it cannot earn an exemption. */

@@ -14,8 +14,8 @@ class CallerList {
     this.#ranges = new RangeSet(entries);
   }
 
-  hasName({ name, key }: Caller): boolean {
-    return this.#names.has(name) || this.#names.has(key);
+  hasName({ name, key, parts }: Caller): boolean {
+    return this.#names.has(name) || this.#names.has(key) || (parts?.some((part) => this.#names.has(part)) ?? false);
   }
 
   hasAddress({ address }: Caller): boolean {
@@ -92,8 +92,8 @@ function standingUnder(policy: Policy, caller: Caller): Terms["standing"] {
 function overrideFor({ overrides }: Policy, caller: Caller): Limit[] | undefined {
   if (overrides.size === 0) return undefined;
   // A client must not be able to claim an address's override by sending that address as its credential.
-  const claimsAddress = caller.unverified && parseRange(caller.name);
-  return overrides.get(caller.key) ?? (claimsAddress ? undefined : overrides.get(caller.name));
+  const names = [caller.name, ...(caller.parts ?? [])].filter((name) => !(caller.unverified && parseRange(name)));
+  return [caller.key, ...names].map((name) => overrides.get(name)).find(Boolean);
 }
 
 /** An assigned plan replaces the policy that was asked for, but not that policy's lists. */

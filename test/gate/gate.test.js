@@ -99,6 +99,22 @@ test("a credential can be blocked, but earns no exemption and cannot spend an ad
   expect(await passed(5, "/page", {}, "192.0.2.9")).toBe(5);
 });
 
+test("a credential is blocked, or has its override, under a rule that joins it to the address", async () => {
+  expect(await passed(1, "/login", { "x-user": "stolen", "x-status": "401" })).toBe(0);
+  expect(await passed(5, "/login", { "x-user": "partner", "x-status": "401" })).toBe(4);
+  expect(await passed(5, "/login", { "x-user": "monitor", "x-status": "401" })).toBe(2);
+});
+
+test("a credential that reads as an address is named by its kind", async () => {
+  const visitor = ["/api/x", { "x-api-key": "198.51.100.44" }];
+  const reset = (identity) => api("POST", "/limit/reset", { site: "shop.example", rule: "callers", identity });
+  expect(await passed(2, ...visitor)).toBe(2);
+  body(await reset("198.51.100.44"));
+  expect(await passed(1, ...visitor)).toBe(0);
+  body(await reset("header:x-api-key=198.51.100.44"));
+  expect(await passed(1, ...visitor)).toBe(1);
+});
+
 test("a rule that counts only 401s lets good logins through, and locks out bad ones", async () => {
   expect(await passed(5, "/login", { "x-user": "ana" })).toBe(5);
   expect(await passed(5, "/login", { "x-user": "ana", "x-status": "401" })).toBe(2);
