@@ -13,7 +13,8 @@ import { amend, isLog, peek, type Slots, take } from "./slots.ts";
 export interface LimitCall {
   limits: Limit[];
   cost: number;
-  mode?: "shadow" | "exempt";
+  /** A `blocked` call reaches the object only in shadow mode, to be counted. */
+  mode?: "shadow" | "exempt" | "blocked";
   /** The plan that `limits` were picked for. Absent when plans do not apply. */
   plan?: string | null;
   id?: { id: string; request: string };
@@ -45,7 +46,9 @@ export interface WrongPlan {
 const wrongPlan = (state: KeyState, call: LimitCall): WrongPlan | false =>
   call.plan !== undefined && call.plan !== state.plan && { plan: state.plan };
 
-const exempt = (call: LimitCall): Decision => stateless("exempt", call.limits, 0);
+/** The decision for a caller who is on one of the policy's lists. */
+const listed = ({ mode, limits }: LimitCall): Decision | undefined =>
+  mode === "exempt" || mode === "blocked" ? stateless(mode === "exempt" ? mode : "shadow", limits, 0) : undefined;
 
 function isOverfull(slots: Slots): boolean {
   return (
@@ -96,8 +99,8 @@ export function charge(state: KeyState, rows: Rows, call: LimitCall, nowMs: numb
       ? 0
       : Math.min(block, ...peek(state.slots, limits, 0, nowMs).limits.map(({ remaining }) => remaining));
   const amount = Math.max(cost, available);
-  const taken =
-    mode === "exempt" ? { decision: exempt(call), slots: state.slots } : take(state.slots, limits, amount, nowMs);
+  const fromList = listed(call);
+  const taken = fromList ? { decision: fromList, slots: state.slots } : take(state.slots, limits, amount, nowMs);
   if (isOverfull(taken.slots)) return "too_many_limits";
   setSlots(state, taken.slots);
 
@@ -117,7 +120,7 @@ export function charge(state: KeyState, rows: Rows, call: LimitCall, nowMs: numb
 }
 
 export function look(state: KeyState, call: LimitCall, nowMs: number): Decision | WrongPlan {
-  const decision = call.mode === "exempt" ? exempt(call) : peek(state.slots, call.limits, call.cost, nowMs);
+  const decision = listed(call) ?? peek(state.slots, call.limits, call.cost, nowMs);
   return wrongPlan(state, call) || (call.mode === "shadow" ? inShadow(decision) : decision);
 }
 

@@ -8,7 +8,7 @@ import { logFault } from "../platform/events.ts";
 import { keyObject, retrying } from "../platform/objects.ts";
 import { invalid, Problem, unavailable } from "../platform/problem.ts";
 import { billFor, type Charged, type ChargeFault, type LimitCall } from "./charging.ts";
-import { type Decision, inShadow, stateless } from "./decision.ts";
+import { type Decision, stateless } from "./decision.ts";
 import { edgeOf } from "./edge.ts";
 import { Fallback, guarded } from "./guard.ts";
 import { firstGuess, type Guess, nextGuess, notePlan, type Question } from "./plans.ts";
@@ -33,15 +33,13 @@ const FAULTS: Record<ChargeFault, () => Problem> = {
 };
 
 const modeOf = ({ standing, policy }: Terms): LimitCall["mode"] =>
-  standing === "exempt" ? "exempt" : policy.shadow ? "shadow" : undefined;
+  standing !== "limited" ? standing : policy.shadow ? "shadow" : undefined;
 
 const isLeased = ({ policy, standing }: Terms): boolean =>
   policy.consistency === "leased" && standing === "limited" && !policy.shadow;
 
-function blocked({ policy, limits }: Terms): Decision {
-  const decision = stateless("blocked", limits, null);
-  return policy.shadow ? inShadow(decision) : decision;
-}
+const blocked = ({ policy, limits, standing }: Terms): Decision | undefined =>
+  standing === "blocked" && !policy.shadow ? stateless("blocked", limits, null) : undefined;
 
 function decideAtEdge(
   env: Env,
@@ -50,8 +48,7 @@ function decideAtEdge(
   terms: Terms,
   nowMs: number,
 ): Decision | undefined {
-  if (terms.standing === "blocked") return blocked(terms);
-  if (id !== undefined || modeOf(terms)) return undefined;
+  if (id !== undefined || modeOf(terms)) return blocked(terms);
   return edgeOf(env).refusals.refusal(caller.key, terms.limits, cost, config.revision, nowMs);
 }
 
@@ -112,7 +109,10 @@ export async function decide(
 
   const leased = isLeased(terms);
   if (leased && id !== undefined) {
-    throw invalid("id", `cannot be used with the leased policy "${terms.policy.name}": leave it out`);
+    const { name } = terms.policy;
+    throw invalid("id", `cannot be used with the leased policy "${name}": leave it out`, "invalid_input", {
+      policy: name,
+    });
   }
   const fromLease = leased && leases.spend(key, terms.limits, cost, askedMs);
   if (fromLease) return { decision: fromLease, refund: async () => leases.refund(key, terms.limits, cost) };
@@ -146,7 +146,8 @@ export async function foresee(
 ): Promise<Decision> {
   const { key } = question.caller;
   const { plan, terms } = guess;
-  if (terms.standing === "blocked") return blocked(terms);
+  const refusal = blocked(terms);
+  if (refusal) return refusal;
   const call = { limits: terms.limits, cost: question.cost, mode: modeOf(terms), plan };
   const reply = await guarded(env, key, terms, Date.now(), () => retrying(async () => keyObject(env, key).peek(call)));
   if (reply instanceof Fallback) return reply.decision;

@@ -14,8 +14,8 @@ export class Problem extends Error {
 }
 
 /** Input that parsed, but that cannot be accepted. `field` is a dotted path. */
-export function invalid(field: string, message: string, code = "invalid_input"): Problem {
-  return new Problem(422, code, `${field}: ${message}`, { errors: [{ field, message }] });
+export function invalid(field: string, message: string, code = "invalid_input", more?: Problem["fields"]): Problem {
+  return new Problem(422, code, `${field}: ${message}`, { errors: [{ field, message }], ...more });
 }
 
 /** A passing fault: the same call can be sent again. */

@@ -137,6 +137,9 @@ describe("a leased policy", () => {
       jump(3 * SECOND);
     }
     expect(body(await api("POST", "/limit/peek", { key: "wide-3", policy: "wide" })).remaining).toBe(LIMIT - 3);
-    expect((await limit("wide-3", "wide", { id: "a" })).detail).toMatch(/^id: cannot be used with the leased policy/);
+    expect(await limit("wide-3", "wide", { id: "a" })).toMatchObject({
+      policy: "wide",
+      detail: expect.stringMatching(/^id: cannot be used with the leased policy/),
+    });
   });
 });

@@ -64,6 +64,7 @@ test("shadow mode allows everything, and counts what it would have refused", asy
     denied: 0,
     shadowed: 2,
   });
+  expect(body(await api("GET", "/totals?key=abuser")).shadowed).toBe(1);
 });
 
 test("a policy with totals off still fills the ring, and writes nothing to D1", async () => {
