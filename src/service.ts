@@ -10,6 +10,7 @@ import {
   hitsRequest,
   type KeyTotals,
   type Recorded,
+  type TotalsRequest,
   totalsRequest,
 } from "./hits/schemas.ts";
 import { readTotals } from "./hits/totals-store.ts";
@@ -60,8 +61,8 @@ export class TallygateService extends WorkerEntrypoint<Env> {
     return countHitsInWindow(this.env, validate(countRequest, request, "request"));
   }
 
-  async totals(request: { key: string }): Promise<KeyTotals> {
-    return readTotals(this.env, validate(totalsRequest, request, "request").key);
+  async totals(request: TotalsRequest): Promise<KeyTotals> {
+    return readTotals(this.env, validate(totalsRequest, request, "request"));
   }
 
   async play(video: string, request: PlayInput): Promise<PlayTicket> {

@@ -72,24 +72,20 @@ export async function recordHits(env: Env, request: Hit | Hit[]): Promise<Record
 
   const config = await currentConfig(env);
   const keys = await Promise.all(
-    [...Map.groupBy(hits, ({ key }) => key)].map(async ([key, batch]) => ({
-      key,
-      batch,
-      stored: await storedKey(env, key),
-    })),
+    [...Map.groupBy(hits, ({ key, secret }) => (secret ? "s" : "p") + key).values()].map(async (batch) => {
+      const [{ key, secret }] = batch as [Hit];
+      return { key, batch, stored: await storedKey(env, key, secret) };
+    }),
   );
-  return {
-    recorded: sum(
-      await Promise.all(keys.map(({ key, stored, batch }) => recordForKey(env, config, key, stored, batch))),
-    ),
-  };
+  const counts = await Promise.all(keys.map(({ key, stored, batch }) => recordForKey(env, config, key, stored, batch)));
+  return { recorded: sum(counts) };
 }
 
 export async function countHitsInWindow(
   env: Env,
-  { key, window = RING_SECONDS, series }: CountRequest,
+  { key, window = RING_SECONDS, series, secret }: CountRequest,
 ): Promise<HitCount> {
-  const [{ document, formerStripes }, stored] = [await currentConfig(env), await storedKey(env, key)];
+  const [{ document, formerStripes }, stored] = [await currentConfig(env), await storedKey(env, key, secret)];
   const { idStripes, otherStripes } = stripingOf(document.counters, formerStripes, key, Date.now());
   const length = Math.max(idStripes, ...otherStripes);
   const stripes = await Promise.all(

@@ -9,7 +9,7 @@ import {
   recorded,
   topKeys,
   topKeysQuery,
-  totalsRequest,
+  totalsQuery,
 } from "./schemas.ts";
 import { readTopKeys, readTotals } from "./totals-store.ts";
 
@@ -35,10 +35,10 @@ export const hitRoutes = [
       path: "/totals",
       access: "key",
       summary: "Read a key's all-time totals",
-      query: totalsRequest,
+      query: totalsQuery,
       reply: keyTotals,
     },
-    ({ query }, c) => readTotals(c.env, query.key),
+    ({ query }, c) => readTotals(c.env, query),
   ),
   route(
     {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_BATCH_HITS, RING_SECONDS } from "../platform/bounds.ts";
-import { text, whole, wholeInQuery, word } from "../platform/fields.ts";
+import { flagInQuery, secret, text, whole, wholeInQuery, word } from "../platform/fields.ts";
 import { day } from "../platform/timestamp.ts";
 
 export const hit = z.strictObject({
@@ -8,6 +8,7 @@ export const hit = z.strictObject({
   count: whole(1).optional().describe("By default 1."),
   at: whole(0, Number.MAX_SAFE_INTEGER).optional().describe("The Unix second of a late hit."),
   id: text.optional().describe("A repeat of this id on this key adds nothing, for at least an hour."),
+  secret,
 });
 export type Hit = z.output<typeof hit>;
 
@@ -27,12 +28,14 @@ export const countRequest = z.strictObject({
   key: text,
   window: whole(1, RING_SECONDS).optional(),
   series: z.boolean().optional(),
+  secret,
 });
 export type CountRequest = z.output<typeof countRequest>;
 
 export const countQuery = countRequest.extend({
   window: wholeInQuery(1, RING_SECONDS).optional(),
-  series: z.stringbool({ error: 'must be "true" or "false"' }).optional(),
+  series: flagInQuery,
+  secret: flagInQuery,
 });
 
 export const hitCount = z.object({
@@ -43,7 +46,10 @@ export const hitCount = z.object({
 });
 export type HitCount = z.output<typeof hitCount>;
 
-export const totalsRequest = z.strictObject({ key: text });
+export const totalsRequest = z.strictObject({ key: text, secret });
+export type TotalsRequest = z.output<typeof totalsRequest>;
+
+export const totalsQuery = totalsRequest.extend({ secret: flagInQuery });
 
 export const keyTotals = z.object({
   key: z.string(),

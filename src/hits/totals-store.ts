@@ -1,5 +1,5 @@
 import type { Env } from "../platform/env.ts";
-import type { KeyTotals } from "./schemas.ts";
+import type { KeyTotals, TotalsRequest } from "./schemas.ts";
 import { storedKey } from "./stored-key.ts";
 
 // TOTAL, unlike SUM, gives 0 for no rows and cannot overflow.
@@ -18,8 +18,8 @@ export function keyTotalsStatements(db: D1Database, rowsJson: string): D1Prepare
   return [upsert.bind(rowsJson)];
 }
 
-export async function readTotals(env: Env, key: string): Promise<KeyTotals> {
-  const query = env.DB.prepare(`SELECT ${SUMS} FROM key_totals WHERE key = ?`).bind(await storedKey(env, key));
+export async function readTotals(env: Env, { key, secret }: TotalsRequest): Promise<KeyTotals> {
+  const query = env.DB.prepare(`SELECT ${SUMS} FROM key_totals WHERE key = ?`).bind(await storedKey(env, key, secret));
   return { key, hits: 0, allowed: 0, denied: 0, shadowed: 0, ...(await query.first<Omit<KeyTotals, "key">>()) };
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseAddress } from "../platform/address.ts";
-import { text, whole } from "../platform/fields.ts";
+import { secret, text, whole } from "../platform/fields.ts";
 import { type Decision, REASONS } from "./decision.ts";
 import { limitList, limitSpec } from "./settings.ts";
 
@@ -11,10 +11,6 @@ const policy = z
   .describe("A configured policy's name, one inline limit, or several that are charged all or none.");
 
 const cost = whole(0).describe("By default 1.");
-const secret = z
-  .boolean()
-  .optional()
-  .describe("The key is a credential: keep only its pseudonym. Send it with every call.");
 const address = z
   .string()
   .refine((value) => parseAddress(value) !== undefined, "must be an IPv4 or IPv6 address")
@@ -27,7 +23,14 @@ const subject = z.strictObject({
   secret,
   site: text.optional().describe("With `rule` and `identity`, in place of `key`: the site's host."),
   rule: text.optional().describe("The rule's name."),
-  identity: z.string().min(1).max(16_384).optional().describe("The address or credential. Join combined ones with +."),
+  identity: z
+    .string()
+    .min(1)
+    .max(16_384)
+    .optional()
+    .describe(
+      "The address or credential. Join combined ones with +. Write header:NAME=VALUE for a header that holds an address.",
+    ),
 });
 export type Subject = z.output<typeof subject>;
 

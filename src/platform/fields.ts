@@ -13,6 +13,11 @@ export const text = z
   })
   .meta({ minLength: 1, maxLength: MAX_TEXT_BYTES });
 
+export const secret = z
+  .boolean()
+  .optional()
+  .describe("The key is a credential: keep only its pseudonym. Send it with every call.");
+
 export function whole(min: number, max = MAX_AMOUNT) {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.int({ error }).min(min, { error }).max(max, { error });
@@ -26,6 +31,8 @@ export const word = <const Words extends readonly [string, ...string[]]>(words: 
     .toLowerCase()
     .meta({ enum: [...words] })
     .pipe(z.enum(words));
+
+export const flagInQuery = z.stringbool({ error: 'must be "true" or "false"' }).optional();
 
 /** A whole number in a query string. */
 export const wholeInQuery = (min: number, max: number) =>

@@ -111,7 +111,10 @@ test("a reset clears one policy, the caller's plan with it, or everything", asyn
 
 test("a secret key is stored only as a pseudonym", async () => {
   await limit("sk_live_123", "api", { secret: true });
+  body(await api("POST", "/hits", { key: "sk_live_123", secret: true }));
   await advance(MINUTE, 30 * SECOND);
+  for (const route of ["hits", "totals"])
+    expect(body(await api("GET", `/${route}?key=sk_live_123&secret=true`)).hits).toBe(2);
   expect((await admin("GET", "/keys")).text).not.toContain("sk_live");
   expect(body(await api("POST", "/limit/peek", { key: "sk_live_123", policy: "api", secret: true })).remaining).toBe(1);
 });
