@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import type * as z from "zod";
+import * as z from "zod";
 import { MAX_BODY_BYTES } from "../platform/bounds.ts";
 import type { Env } from "../platform/env.ts";
 import { invalid } from "../platform/problem.ts";
@@ -47,6 +47,11 @@ export interface Route {
   handle(c: AppContext): Promise<Response>;
 }
 
+const NO_QUERY = z.record(
+  z.string(),
+  z.never({ error: "is in the query, but this route reads only its path and body" }),
+);
+
 function queryFields(c: AppContext, lists: string[] = []): Record<string, string | string[] | undefined> {
   const fields = Object.entries(c.req.queries()).map(([name, values]) => {
     if (lists.includes(name)) return [name, values];
@@ -70,12 +75,15 @@ export function route<
   ) => Promise<Parsed<Reply> | Response>,
 ): Route {
   const { access, params, query, body } = contract;
+  // `/limit/reset?policy=api` must not reset everything. Pages and beacons may add what they like, to get past caches.
+  const refusesQuery = !query && contract.method !== "GET" && (access === "key" || access === "admin");
   const keys = access === "public" ? undefined : openers(access, contract.method);
   return {
     contract,
     async handle(c) {
       const authorization = c.req.raw.headers.get("authorization");
       if (keys && (access !== "optional" || authorization !== null)) requireKey(c.env, keys, authorization);
+      if (refusesQuery && c.req.url.includes("?")) validate(NO_QUERY, queryFields(c), "query");
       const input = {
         params: (params && validate(params, c.req.param(), "path")) as Parsed<Params>,
         query: (query && validate(query, queryFields(c, contract.lists), "query")) as Parsed<Query>,

@@ -73,6 +73,12 @@ test.each(["key=k&window=301", "key=k&window=1.5", "key=k&series=maybe", "key=k&
   },
 );
 
+test("a field put in the query of a call that takes a body is refused, and changes nothing", async () => {
+  const { errors } = body(await api("POST", "/limit?cost=50", { key: "misplaced" }), 422);
+  expect(errors).toEqual([{ field: "cost", message: expect.stringContaining("is in the query") }]);
+  expect(body(await api("POST", "/limit/peek?", { key: "misplaced" })).remaining).toBe(100);
+});
+
 test("an unknown path is 404, and a wrong method is 405 with the right ones", async () => {
   expect(body(await call("GET", "/nowhere"), 404).code).toBe("not_found");
   const reply = await call("DELETE", "/hits");
