@@ -1,3 +1,4 @@
+import { memo } from "../platform/memo.ts";
 import { matchesPath, pathReadings, patternSegments } from "./paths.ts";
 import { type RuleSettings, ruleName, type SiteSettings } from "./settings.ts";
 
@@ -12,8 +13,6 @@ export interface Site {
   rules: Rule[];
 }
 
-const prepared = new WeakMap<SiteSettings[], Map<string, Site>>();
-
 function prepare({ host, origin, rules }: SiteSettings): Site {
   return {
     host,
@@ -22,11 +21,10 @@ function prepare({ host, origin, rules }: SiteSettings): Site {
   };
 }
 
-export function findSite(sites: SiteSettings[], hostname: string): Site | undefined {
-  const byHost = prepared.get(sites) ?? new Map(sites.map((site) => [site.host, prepare(site)]));
-  prepared.set(sites, byHost);
-  return byHost.get(hostname.replace(/\.$/, ""));
-}
+const byHost = memo((sites: SiteSettings[]) => new Map(sites.map((site) => [site.host, prepare(site)])));
+
+export const findSite = (sites: SiteSettings[], hostname: string): Site | undefined =>
+  byHost(sites).get(hostname.replace(/\.$/, ""));
 
 /** Most servers answer HEAD by running the GET handler, so a rule for GET covers both. */
 const coversMethod = ({ methods }: Rule, method: string): boolean =>

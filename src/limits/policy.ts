@@ -1,5 +1,6 @@
 import { parseRange, RangeSet } from "../platform/address.ts";
 import { durationMs } from "../platform/duration.ts";
+import { memo } from "../platform/memo.ts";
 import { invalid } from "../platform/problem.ts";
 import type { Caller } from "./caller.ts";
 import { type Limit, type LimitSpec, resolveLimits } from "./limit.ts";
@@ -37,10 +38,8 @@ export interface Policy extends Pick<PolicySettings, "onFailure" | "shadow" | "c
 export type Policies = Record<string, PolicySettings>;
 export type PolicyRef = string | LimitSpec | LimitSpec[];
 
-const prepared = new WeakMap<PolicySettings, Policy>();
-
-function prepare(name: string, settings: PolicySettings): Policy {
-  const policy = prepared.get(settings) ?? {
+const prepare = memo(
+  (settings: PolicySettings, name: string): Policy => ({
     ...settings,
     name,
     limits: resolveLimits(settings.limits, name),
@@ -50,17 +49,15 @@ function prepare(name: string, settings: PolicySettings): Policy {
     exempt: new CallerList(settings.exempt),
     blocked: new CallerList(settings.blocked),
     timeoutMs: durationMs(settings.timeout),
-  };
-  prepared.set(settings, policy);
-  return policy;
-}
+  }),
+);
 
 export function findPolicy(policies: Policies, name: string): Policy | undefined {
   const settings = Object.hasOwn(policies, name) ? policies[name] : undefined;
-  return settings && prepare(name, settings);
+  return settings && prepare(settings, name);
 }
 
-const INLINE: Policy = { ...prepare("", plainPolicy([{ limit: 1, window: "1s" }])), assignable: false };
+const INLINE: Policy = { ...prepare(plainPolicy([{ limit: 1, window: "1s" }]), ""), assignable: false };
 
 export const inlinePolicy = (specs: LimitSpec[]): Policy => ({ ...INLINE, limits: resolveLimits(specs) });
 

@@ -6,6 +6,7 @@ import { RangeSet } from "../platform/address.ts";
 import { EDGE_CACHE_ENTRIES, TOKEN_LIFE_MS, WATCH_MS } from "../platform/bounds.ts";
 import type { Env } from "../platform/env.ts";
 import { perIsolate } from "../platform/isolate.ts";
+import { memo } from "../platform/memo.ts";
 import { retrying, shardObject, videoObject } from "../platform/objects.ts";
 import { Problem, unavailable } from "../platform/problem.ts";
 import { hourOf, isoTime } from "../platform/time.ts";
@@ -20,25 +21,15 @@ export interface Reporter extends Visitor {
   asn: number | undefined;
 }
 
-interface Prepared {
-  settings: ObjectSettings;
-  trustedAsns: Set<number | undefined>;
-  trustedRanges: RangeSet;
-}
-
-const prepared = new WeakMap<ConfigDocument, Prepared>();
-
-function prepare(document: ConfigDocument): Prepared {
-  const { splitAt, shards, burst, trustedNetworks } = document.views;
-  const { journals, journalBacklog, videoBacklog } = document.storage;
-  const result = prepared.get(document) ?? {
-    settings: { splitAt, shards, journals, journalBacklog, videoBacklog, burst },
-    trustedAsns: new Set(trustedNetworks.flatMap((network) => parseAsn(network) ?? [])),
+const prepare = memo(({ views, storage }: ConfigDocument) => {
+  const { splitAt, shards, burst, trustedNetworks } = views;
+  const { journals, journalBacklog, videoBacklog } = storage;
+  return {
+    settings: { splitAt, shards, journals, journalBacklog, videoBacklog, burst } satisfies ObjectSettings,
+    trustedAsns: new Set<number | undefined>(trustedNetworks.flatMap((network) => parseAsn(network) ?? [])),
     trustedRanges: new RangeSet(trustedNetworks.map(String)),
   };
-  prepared.set(document, result);
-  return result;
-}
+});
 
 /** The number of shards by hour and video. It never changes once recorded, so it is never out of date. */
 const splitsOf = perIsolate(() => new LRUCache<string, number>({ max: EDGE_CACHE_ENTRIES }));
