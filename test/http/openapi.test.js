@@ -66,6 +66,7 @@ test("a batch, a number in a query and the configuration are described in full",
   const query = (name) => Object.fromEntries(operationAt(name).parameters.map((each) => [each.name, each.schema]));
   expect(query("GET /hits")).toEqual({
     key: { type: "string", minLength: 1, maxLength: 256 },
+    secret: { type: "boolean" },
     window: { type: "integer", minimum: 1, maximum: 300 },
     series: { type: "boolean" },
   });
