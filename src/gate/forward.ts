@@ -1,7 +1,16 @@
 import type { Site } from "./sites.ts";
 
+/** `fetch` fails alike whether the origin was away or an upload broke off. A pipe of our own tells them apart. */
+function watchUpload(request: Request, onBreak: () => void): RequestInit {
+  if (!request.body || request.method === "GET" || request.method === "HEAD") return {};
+  const length = request.headers.get("content-length");
+  const { readable, writable } = length ? new FixedLengthStream(Number(length)) : new IdentityTransformStream();
+  request.body.pipeTo(writable).catch(onBreak);
+  return { body: readable };
+}
+
 /** Sends the request on as it is: the body streams, a WebSocket upgrades, and a redirect is not followed. */
-export function forward(request: Request, url: URL, { origin }: Site): Promise<Response> {
+export function forward(request: Request, url: URL, { origin }: Site, onBrokenUpload: () => void): Promise<Response> {
   // The path is appended as text. Resolving it against the origin would let `//host/` pick another server.
   const target = origin ? `${origin.href.replace(/\/$/, "")}${url.pathname}${url.search}` : url.href;
   const onward = new Request(target, request);
@@ -11,5 +20,5 @@ export function forward(request: Request, url: URL, { origin }: Site): Promise<R
   if (address) onward.headers.set("x-forwarded-for", address);
   else onward.headers.delete("x-forwarded-for");
   if (origin) onward.headers.delete("host");
-  return fetch(onward, { redirect: "manual" });
+  return fetch(onward, { redirect: "manual", ...watchUpload(onward, onBrokenUpload) });
 }

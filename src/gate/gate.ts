@@ -52,12 +52,15 @@ export async function gate(env: Env, config: Config, site: Site, request: Reques
   if (delayMs > 0) await scheduler.wait(delayMs);
 
   let answer: Response;
+  let uploadBroke = false;
   try {
-    answer = await forward(request, url, site);
+    answer = await forward(request, url, site, () => {
+      uploadBroke = true;
+    });
   } catch (error) {
     logFault("origin_unreachable", error instanceof Error ? error.name : "unknown", { site: site.host });
-    // A client that hangs up also makes the fetch fail, perhaps after the origin did the work.
-    if (!request.signal.aborted) await refundAll(charges);
+    // The origin may have done the work, and a client could break off every upload on purpose.
+    if (!uploadBroke) await refundAll(charges);
     return problemReply(
       new Problem(502, "origin_unreachable", "The origin did not answer. Retry shortly."),
       ownReplyHeaders(request, {}),

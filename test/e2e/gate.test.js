@@ -5,6 +5,7 @@ import http from "node:http";
 import { createRequire } from "node:module";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -19,6 +20,8 @@ const ORIGIN_ROUTES = {
     for await (const chunk of request) hash.update(chunk);
     response.end(hash.digest("hex"));
   },
+  "/abandoned": (request) => request.once("data", () => origin.emit("began", request)).on("error", () => {}),
+  "/length": (request, response) => request.resume().on("end", () => response.end(request.headers["content-length"])),
   "/drip"(_, response) {
     response.write("first");
     endDrip = () => response.end("last");
@@ -54,7 +57,7 @@ beforeAll(async () => {
   server.callerUrl = (await server.miniflare.unsafeGetDirectURL("caller")).origin;
   await server.admin("PUT", "/config", {
     policies: { default: { limits: [{ limit: 100, window: "1h" }], timeout: "30s" } },
-    sites: [{ host: "shop.example", origin: originUrl, rules: [{ path: "/*" }] }],
+    sites: [{ host: "shop.example", origin: originUrl, rules: [{ name: "all", path: "/*" }] }],
   });
 });
 afterAll(async () => {
@@ -84,6 +87,14 @@ describe.each([
     );
   });
 
+  test("a body keeps its declared length", async () => {
+    const [response] = await once(
+      http.request(`${base()}/length`, { method: "POST", headers }).end("12345"),
+      "response",
+    );
+    expect(await text(response)).toBe("5");
+  });
+
   test("a reply streams before the origin has ended it", async () => {
     const chunks = (await visit("/drip"))[Symbol.asyncIterator]();
     expect(String((await chunks.next()).value)).toBe("first");
@@ -111,6 +122,24 @@ describe.each([
     ]);
     socket.terminate();
   });
+});
+
+test.each([
+  ["closes", "192.0.2.1", (socket) => socket.end()],
+  ["resets", "192.0.2.2", (socket) => socket.resetAndDestroy()],
+])("a client that %s its connection after the origin began the work gets no refund", async (_, address, hangUp) => {
+  const headers = { host: "shop.example", "cf-connecting-ip": address, "content-length": 1000 };
+  const request = http
+    .request(`${server.url}/abandoned`, { method: "POST", agent: false, headers })
+    .on("error", () => {});
+  request.write("the start");
+  const [received] = await once(origin, "began");
+  hangUp(request.socket);
+  await new Promise((resolve) => received.once("close", resolve));
+  // A refund would be on its way now.
+  await sleep(300);
+  const caller = { site: "shop.example", rule: "all", identity: address };
+  expect((await server.api("POST", "/limit/peek", caller)).json.remaining).toBe(99);
 });
 
 describe("a service binding", () => {
