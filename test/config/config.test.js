@@ -54,6 +54,7 @@ test.each([
   [{ policies: { a: { limits: [{ limit: 1, window: "soon" }] } } }, "policies.a.limits.0.window"],
   [{ policies: { a: { ...perHour(1), onfailure: "open" } } }, "policies.a.onfailure"],
   [{ policies: { a: { ...perHour(1), blocked: ["10.0.0.0/33"] } } }, "policies.a.blocked.0"],
+  [{ policies: { a: { ...perHour(1), exempt: ["203.0.113.010"] } } }, "policies.a.exempt.0"],
   [
     { policies: { a: { limits: [{ limit: 1, window: "1s", algorithm: "leaky-bucket" }], consistency: "leased" } } },
     "policies.a.consistency",
@@ -65,6 +66,9 @@ test.each([
   [site([{ path: "/a" }, { path: "/a" }]), "sites.0.rules.1.name"],
   [site([], { host: "https://shop.example" }), "sites.0.host"],
   [site([], { host: "TALLYGATE.test." }), "sites.0.host"],
+  [site([], { host: "." }), "sites.0.host"],
+  [site([], { host: "tallygate.test.." }), "sites.0.host"],
+  [site([], { host: `${"ü.".repeat(60)}example` }), "sites.0.host"],
   [site([], { origin: "ftp://origin.example" }), "sites.0.origin"],
   [{ views: { origins: ["https://site.example/watch"] } }, "views.origins.0"],
   [{ views: { trustedNetworks: ["my campus"] } }, "views.trustedNetworks.0"],

@@ -64,6 +64,7 @@ test("shadow mode allows everything, and counts what it would have refused", asy
     denied: 0,
     shadowed: 2,
   });
+  expect(body(await api("GET", "/totals?key=abuser")).shadowed).toBe(1);
 });
 
 test("a policy with totals off still fills the ring, and writes nothing to D1", async () => {
@@ -110,7 +111,10 @@ test("a reset clears one policy, the caller's plan with it, or everything", asyn
 
 test("a secret key is stored only as a pseudonym", async () => {
   await limit("sk_live_123", "api", { secret: true });
+  body(await api("POST", "/hits", { key: "sk_live_123", secret: true }));
   await advance(MINUTE, 30 * SECOND);
+  for (const route of ["hits", "totals"])
+    expect(body(await api("GET", `/${route}?key=sk_live_123&secret=true`)).hits).toBe(2);
   expect((await admin("GET", "/keys")).text).not.toContain("sk_live");
   expect(body(await api("POST", "/limit/peek", { key: "sk_live_123", policy: "api", secret: true })).remaining).toBe(1);
 });
