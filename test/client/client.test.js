@@ -59,11 +59,11 @@ test("a call that is not safe to repeat is sent once", async () => {
   expect(sent).toEqual([{ key: "k" }, [{ key: "k", id: "1" }, { key: "k" }], { key: "k" }]);
 });
 
-test("a leased policy is asked again without the generated id, and the caller's own id is an error", async () => {
+test("a leased policy is asked with a generated id only once, and the caller's own id is an error", async () => {
   await configure({ policies: { hot: { limits: [{ limit: 1000, window: "1s" }], consistency: "leased" } } });
   const { client, sent } = connect();
-  expect((await client.limit({ key: "hot", policy: "hot" })).reason).toBe("ok");
-  expect(sent.map((body) => "id" in body)).toEqual([true, false]);
+  for (const _ of [1, 2]) expect((await client.limit({ key: "hot", policy: "hot" })).reason).toBe("ok");
+  expect(sent.map((body) => "id" in body)).toEqual([true, false, false]);
   await expect(client.limit({ key: "hot", policy: "hot", id: "mine" })).rejects.toMatchObject({ status: 422 });
 });
 
