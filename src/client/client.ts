@@ -1,4 +1,4 @@
-import type { CountRequest, Hit, HitCount, KeyTotals, Recorded } from "../hits/schemas.ts";
+import type { CountRequest, Hit, HitCount, KeyTotals, Recorded, TotalsRequest } from "../hits/schemas.ts";
 import type { Decision } from "../limits/decision.ts";
 import type { LimitRequest, PeekRequest, ResetRequest, SettleRequest } from "../limits/schemas.ts";
 import type { PlayInput, PlayTicket, PublicCount } from "../views/schemas.ts";
@@ -29,7 +29,7 @@ export interface Client {
   reset(request: ResetRequest, options?: CallOptions): Promise<{ reset: true }>;
   hit(request: Hit | Hit[], options?: WriteOptions): Promise<Recorded>;
   hits(request: CountRequest, options?: CallOptions): Promise<HitCount>;
-  totals(request: { key: string }, options?: CallOptions): Promise<KeyTotals>;
+  totals(request: TotalsRequest, options?: CallOptions): Promise<KeyTotals>;
   buffer(options?: BufferOptions): HitBuffer;
   play(video: string, request?: PlayInput, options?: CallOptions): Promise<PlayTicket>;
   report(video: string, token: string, options?: CallOptions): Promise<{ received: true }>;

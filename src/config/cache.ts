@@ -1,6 +1,11 @@
 import { waitUntil } from "cloudflare:workers";
 import type { FormerStripes } from "../hits/stripes.ts";
-import { CONFIG_MAX_AGE_MS, CONFIG_READ_TIMEOUT_MS, CONFIG_REFRESH_MS } from "../platform/bounds.ts";
+import {
+  CONFIG_FIRST_READ_TIMEOUT_MS,
+  CONFIG_MAX_AGE_MS,
+  CONFIG_READ_TIMEOUT_MS,
+  CONFIG_REFRESH_MS,
+} from "../platform/bounds.ts";
 import { within } from "../platform/deadline.ts";
 import type { Env } from "../platform/env.ts";
 import { logFault } from "../platform/events.ts";
@@ -42,7 +47,7 @@ async function readRow(env: Env, known: Config | undefined): Promise<ConfigRow |
   }
   try {
     return await within(
-      CONFIG_READ_TIMEOUT_MS,
+      known ? CONFIG_READ_TIMEOUT_MS : CONFIG_FIRST_READ_TIMEOUT_MS,
       retrying(async () => configCopyObject(env).read(known?.revision ?? 0)),
     );
   } catch (error) {
