@@ -3,55 +3,20 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { addCell, listCells } from "../../src/views/burst/cells.ts";
 import { newChecker, review } from "../../src/views/burst/checker.ts";
-import { burstSettings } from "../../src/views/burst/settings.ts";
-import { covers } from "../../src/views/hold-scope.ts";
-import { seeded } from "../support/synthetic.js";
-
-const START = 1_800_000_000;
-const settings = burstSettings.parse({});
-
-// A stream is `perMinute` views from minute `from` until minute `to`. Its label travels as the cell's day.
-const stream = (label, source) => (perMinute, from, to) => ({ label, source, perMinute, from, to });
-const anywhere = (network) => (random) => ({ network, prefix: `${network}-${Math.floor(random() * 5000)}` });
-const world = stream("real", (random) => anywhere(`AS${Math.floor(random() * 300)}`)(random));
-const zipf = stream("real", (random) => anywhere(`AS${Math.floor(300 ** random())}`)(random));
-const carrier = stream("real", anywhere("AS7000"));
-const hall = stream("real", () => ({ network: "AS7001", prefix: "hall" }));
-const farm = stream("fake", () => ({ network: "AS666", prefix: "farm" }));
-const scatteredFarm = stream("fake", anywhere("AS666"));
-const farmInCarrier = stream("fake", () => ({ network: "AS7000", prefix: "farm" }));
-
-/** Plays the streams, reviewing every `tick` seconds, until five minutes after the last. */
-function run(streams, { tick = 2, seed = 1 } = {}) {
-  const [random, checker] = [seeded(seed), newChecker()];
-  const result = { sent: { real: 0, fake: 0 }, shown: { real: 0, fake: 0 }, realBySecond: [], checker, log: [] };
-  let arrivals = new Map();
-  const end = 60 * (Math.max(...streams.map(({ to }) => to)) + 5);
-  for (let second = 0; second <= end; second++) {
-    for (const { label, source, perMinute, from, to } of streams) {
-      if (second < from * 60 || second >= to * 60) continue;
-      for (
-        let view = Math.floor((second * perMinute) / 60);
-        view < Math.floor(((second + 1) * perMinute) / 60);
-        view++
-      ) {
-        const cell = { second: START + second, day: label, ...source(random), views: 1 };
-        addCell(arrivals, cell);
-        result.log.push(cell);
-        result.sent[label]++;
-      }
-    }
-    if (second % tick === 0 || second === end) {
-      for (const [label, views] of review(checker, "life", listCells(arrivals), START + second, settings))
-        result.shown[label] += views;
-      arrivals = new Map();
-    }
-    result.realBySecond.push(result.shown.real);
-  }
-  const coveredBy = (cell) => checker.holds.find(({ scope }) => covers(scope, cell, cell.second));
-  const paidFakes = result.log.filter((cell) => cell.day === "fake" && coveredBy(cell)?.status !== "rejected").length;
-  return { ...result, paidFakes, statuses: checker.holds.map(({ status }) => status) };
-}
+import {
+  anywhere,
+  carrier,
+  farm,
+  farmInCarrier,
+  hall,
+  run,
+  START,
+  scatteredFarm,
+  settings,
+  stream,
+  world,
+  zipf,
+} from "./traffic.js";
 
 describe("a bot burst", () => {
   test("pauses the count for two minutes, then it catches up with every real view and no fake one", () => {
@@ -162,7 +127,7 @@ test("its memory is bounded, however many networks appear", () => {
   }
 });
 
-test("every view ends either shown or in exactly one hold, and every hold ends", () => {
+test("every view ends either shown or in exactly one rejected hold, and every hold ends", () => {
   const anyStream = fc
     .tuple(
       fc.constantFrom(world, carrier, hall, farm, scatteredFarm, farmInCarrier),
@@ -173,7 +138,8 @@ test("every view ends either shown or in exactly one hold, and every hold ends",
     .map(([kind, perMinute, from, minutes]) => kind(perMinute, from, from + minutes));
   const conserves = (streams, tick) => {
     const { log, shown, checker } = run(streams, { tick });
-    const held = checker.holds.flatMap(({ views }) => Object.values(views)).reduce((sum, views) => sum + views, 0);
+    const rejected = checker.holds.filter(({ status }) => status === "rejected");
+    const held = rejected.flatMap(({ views }) => Object.values(views)).reduce((sum, views) => sum + views, 0);
     expect(shown.real + shown.fake + held).toBe(log.length);
     expect(checker.holds.filter(({ status, scope }) => status === "open" || scope.untilSecond === null)).toEqual([]);
   };
