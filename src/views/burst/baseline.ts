@@ -4,8 +4,10 @@ import { addTo } from "./cells.ts";
 
 /** Long enough to outlast a lull, and short enough to follow an audience round the world. */
 const HALF_LIFE_SECONDS = 1800;
-/** The last minute is never in the baseline, so a video has history well within its first three. */
-const HISTORY_SECONDS = 150;
+/** Seconds of traffic that make a history. The last minute is never learned, so a steady video has them within three. */
+const HISTORY_SECONDS = 90;
+/** A longer silence between views counts as this much traffic. */
+const GAP_SECONDS = 30;
 /** Fewer views than this say nothing about shares. */
 const HISTORY_VIEWS = 20;
 
@@ -14,6 +16,8 @@ export interface Baseline {
   firstSecond: number | null;
   /** The second that the weights are as of. */
   atSecond: number;
+  /** How long there has been traffic, leaving out silences. */
+  trafficSeconds: number;
   /** Every view learned, unweighted. */
   views: number;
   weight: number;
@@ -24,6 +28,7 @@ export interface Baseline {
 export const emptyBaseline = (): Baseline => ({
   firstSecond: null,
   atSecond: 0,
+  trafficSeconds: 0,
   views: 0,
   weight: 0,
   weights: new Map(),
@@ -40,6 +45,7 @@ export function learn(baseline: Baseline, second: number, { network, prefix }: S
         : [...baseline.weights];
     baseline.weights = new Map(heaviest.map(([name, weight]) => [name, weight * factor]));
     baseline.weight *= factor;
+    if (baseline.firstSecond !== null) baseline.trafficSeconds += Math.min(second - baseline.atSecond, GAP_SECONDS);
     baseline.atSecond = second;
   }
   baseline.firstSecond ??= second;
@@ -48,17 +54,17 @@ export function learn(baseline: Baseline, second: number, { network, prefix }: S
   for (const name of new Set([network, prefix])) if (name) addTo(baseline.weights, name, views);
 }
 
-const hasHistory = ({ views, weight, firstSecond }: Baseline, second: number): boolean =>
-  views >= HISTORY_VIEWS && weight > 0 && second - (firstSecond ?? second) >= HISTORY_SECONDS;
+const hasHistory = ({ views, weight, trafficSeconds }: Baseline): boolean =>
+  views >= HISTORY_VIEWS && weight > 0 && trafficSeconds >= HISTORY_SECONDS;
 
 /** A network's or prefix's usual share of the views. It is 0 while the video has no history. */
-export function usualShare(baseline: Baseline, name: string, second: number): number {
-  return hasHistory(baseline, second) ? (baseline.weights.get(name) ?? 0) / baseline.weight : 0;
+export function usualShare(baseline: Baseline, name: string): number {
+  return hasHistory(baseline) ? (baseline.weights.get(name) ?? 0) / baseline.weight : 0;
 }
 
 /** The usual views a minute, from what was learned up to `learnedSecond`. It is 0 while the video has no history. */
-export function usualPerMinute(baseline: Baseline, learnedSecond: number, second: number): number {
-  if (!hasHistory(baseline, second)) return 0;
+export function usualPerMinute(baseline: Baseline, learnedSecond: number): number {
+  if (!hasHistory(baseline)) return 0;
   const weightedSeconds = (HALF_LIFE_SECONDS / Math.LN2) * (1 - fade(learnedSecond - (baseline.firstSecond ?? 0)));
   return (60 * baseline.weight * fade(learnedSecond - baseline.atSecond)) / weightedSeconds;
 }

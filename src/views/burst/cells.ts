@@ -60,3 +60,15 @@ export function countCells(cells: Cells): number {
 }
 
 export const viewsIn = (cells: Cell[]): number => cells.reduce((sum, { views }) => sum + views, 0);
+
+export interface Group {
+  name: string;
+  cells: Cell[];
+  views: number;
+}
+
+/** Groups cells by network or by prefix, leaving out those for which it is unknown. */
+export function largestFirst(cells: Cell[], by: keyof Source): Group[] {
+  const groups = [...Map.groupBy(cells, (cell) => cell[by])].filter(([name]) => name !== "");
+  return groups.map(([name, some]) => ({ name, cells: some, views: viewsIn(some) })).sort((a, b) => b.views - a.views);
+}

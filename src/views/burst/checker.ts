@@ -2,19 +2,38 @@
 // arrived, so a late alarm reaches the verdicts that a punctual one would have.
 import { MAX_ACTIVE_HOLDS } from "../../platform/bounds.ts";
 import { covers } from "../hold-scope.ts";
-import { type Baseline, emptyBaseline, learn, usualShare } from "./baseline.ts";
-import { addTo, type Cell, viewsIn } from "./cells.ts";
-import { findingOf, type Hold, isCalm } from "./hold.ts";
+import { type Baseline, emptyBaseline } from "./baseline.ts";
+import { addTo, type Cell } from "./cells.ts";
+import {
+  type Comparison,
+  compare,
+  LAG_SECONDS,
+  type Minute,
+  minuteOf,
+  targetOf,
+  WINDOW_SECONDS,
+  wholeNetwork,
+} from "./comparison.ts";
+import {
+  firstUnsettled,
+  type Hold,
+  hasLeftRelease,
+  heldViews,
+  isActive,
+  isCalm,
+  isOpen,
+  levelOf,
+  newHold,
+  type WatchedCell,
+} from "./hold.ts";
+import { learnReleased, learnSecond } from "./learning.ts";
 import type { BurstSettings } from "./settings.ts";
-import { findSuspect, isRestSuspect, LAG_SECONDS, type Suspect, WINDOW_SECONDS } from "./suspicion.ts";
+import { isSpread } from "./spread.ts";
+import { findSuspect, isRestSuspect, SMALL_PART } from "./suspicion.ts";
+import { findingOf } from "./verdict.ts";
 
 /** How often a hold that has its verdict looks whether its burst is over. */
 const CALM_CHECK_SECONDS = 10;
-
-interface WatchedCell extends Cell {
-  /** Set once the views have been cleared, paused or given to a hold. */
-  settled?: true;
-}
 
 export interface Checker {
   /** The last minute's views, and any not yet settled. */
@@ -37,20 +56,31 @@ export const newChecker = (): Checker => ({
   paused: new Map(),
 });
 
-const isOpen = (hold: Hold): boolean => hold.status === "open";
-export const isActive = (hold: Hold): boolean => hold.scope.untilSecond === null;
 const holdOver = ({ holds }: Checker, cell: Cell): Hold | undefined =>
   holds.find(({ scope }) => covers(scope, cell, cell.second));
-const minuteTo = ({ cells }: Checker, second: number): WatchedCell[] =>
-  cells.filter((cell) => cell.second <= second && cell.second > second - WINDOW_SECONDS);
+const minuteTo = ({ cells, holds, baseline }: Checker, second: number): Minute =>
+  minuteOf(
+    cells,
+    holds.map(({ scope }) => scope),
+    baseline,
+    second,
+  );
+
+function compareHeld(checker: Checker, hold: Hold, minute: Minute): Comparison {
+  const own = minute.cells.filter((cell) => cell.network === hold.scope.network && holdOver(checker, cell) === hold);
+  return compare(minute, targetOf(hold.scope), own);
+}
 
 function settle(checker: Checker, second: number): void {
-  const open = checker.holds.filter(isOpen);
+  const open = checker.holds.filter(isOpen).filter(isActive);
   for (const cell of checker.cells) {
     if (cell.settled || cell.second > second - LAG_SECONDS) continue;
     cell.settled = true;
     const hold = holdOver(checker, cell);
-    for (const other of open) if (other !== hold) other[hold ? "otherHeld" : "unheld"] += cell.views;
+    for (const other of open) {
+      if (!hold) other.unheld += cell.views;
+      else if (other !== hold) addTo(other.otherHeld, hold.id, cell.views);
+    }
     if (!hold) addTo(checker.paused, cell.day, cell.views);
     else {
       hold.views[cell.day] = (hold.views[cell.day] ?? 0) + cell.views;
@@ -59,43 +89,45 @@ function settle(checker: Checker, second: number): void {
   }
 }
 
-/** Views that leave the minute become the baseline, unless they are suspect. */
+/** Views that leave the minute go to the baseline. */
 function retire(checker: Checker, second: number): void {
   const isOld = (cell: Cell): boolean => cell.second <= second - WINDOW_SECONDS;
-  const suspects = checker.holds.filter((hold) => hold.status !== "released");
-  for (const cell of checker.cells.filter(isOld)) {
-    if (suspects.some(({ scope }) => covers(scope, cell, cell.second))) continue;
-    learn(checker.baseline, cell.second, cell, cell.views);
-    // A network that is held whole keeps the share it had, or its honest viewers would look new once the attack ends.
-    for (const { scope, evidence } of suspects) {
-      const source = { network: scope.network, prefix: "" };
-      const odds = evidence.usualShare / (1 - evidence.usualShare);
-      if (odds > 0 && covers(scope, source, cell.second))
-        learn(checker.baseline, cell.second, source, cell.views * odds);
-    }
-  }
+  for (const [oldSecond, cells] of Map.groupBy(checker.cells.filter(isOld), (cell) => cell.second))
+    learnSecond(checker.baseline, checker.holds, oldSecond, cells);
+  for (const hold of checker.holds) learnReleased(checker.baseline, hold);
   checker.cells = checker.cells.filter((cell) => !isOld(cell));
 }
 
+/**
+ * Whether an open hold may stop covering before its verdict, which spares a carrier's own viewers. It must have a whole
+ * minute to go by, and be too large for a crowd, or short holds would let more crowds through.
+ */
+const mayEndEarly = (hold: Hold, second: number, settings: BurstSettings): boolean =>
+  hold.share >= SMALL_PART && second >= hold.openedSecond + WINDOW_SECONDS && heldViews(hold) >= settings.crowdViews;
+
 /** Gives the verdicts that are due, and ends the holds whose burst is over. Says whether there was a verdict. */
 function judge(checker: Checker, second: number, settings: BurstSettings): boolean {
-  const minute = Map.groupBy(minuteTo(checker, second), (cell) => holdOver(checker, cell));
+  const minute = minuteTo(checker, second);
   let judged = false;
-  for (const hold of checker.holds.filter(isActive)) {
-    if (isOpen(hold) && second <= hold.openedSecond + settings.holdSeconds) continue;
-    const views = viewsIn(minute.get(hold) ?? []);
-    // Released views are learned, so their hold ends as they become usual, and cannot shelter a later attack.
-    const [source = hold.scope.network] = hold.scope.wideFromSecond === null ? hold.scope.prefixes : [];
-    const usual = hold.status === "released" ? usualShare(checker.baseline, source, second) : hold.evidence.usualShare;
-    const calm = isCalm(views, views + viewsIn(minute.get(undefined) ?? []), usual, settings);
-    if (!isOpen(hold) && !calm) continue;
-    if (isOpen(hold)) {
-      Object.assign(hold, findingOf(hold, calm, settings));
+  for (const hold of checker.holds.filter((each) => isActive(each) || isOpen(each))) {
+    const due = isOpen(hold) && second > hold.openedSecond + settings.holdSeconds;
+    if (isOpen(hold) && !due && !mayEndEarly(hold, second, settings)) continue;
+    const comparison = compareHeld(checker, hold, minute);
+    const calm = isCalm(hold, comparison, settings);
+    if (due) {
+      // A farm may have joined a carrier's viewers since the hold opened.
+      hold.spread &&= calm || isSpread(comparison.own);
+      Object.assign(hold, findingOf(hold, checker.holds, calm, settings), { revision: hold.revision + 1 });
+      hold.otherHeld.clear();
       judged = true;
     }
+    if (!isActive(hold)) continue;
+    hold.released = hold.status === "released" ? (hold.released ?? levelOf(comparison)) : null;
+    // A new burst gets back the views that are not yet settled, for a hold of its own.
+    if (hasLeftRelease(hold, comparison, settings)) hold.scope.untilSecond = second - LAG_SECONDS;
     // Views of this very second may still arrive. They are left out, so that all of a second is treated alike.
-    if (calm) hold.scope.untilSecond = second - 1;
-    hold.revision++;
+    else if (calm) hold.scope.untilSecond = second - 1;
+    if (!isActive(hold)) hold.revision++;
   }
   return judged;
 }
@@ -111,58 +143,33 @@ function advance(checker: Checker, second: number, settings: BurstSettings, clea
   checker.paused.clear();
 }
 
-const firstUnsettled = (cells: WatchedCell[], second: number): number =>
-  cells.reduce((first, cell) => (cell.settled ? first : Math.min(first, cell.second)), second);
-
-function openHold(
-  checker: Checker,
-  id: string,
-  suspect: Suspect,
-  minute: WatchedCell[],
-  second: number,
-  settings: BurstSettings,
-): void {
-  const { network, prefixes, wide, evidence } = suspect;
-  const own = minute.filter((cell) => cell.network === network && (wide || prefixes.includes(cell.prefix)));
-  const shown = viewsIn(own.filter(({ settled }) => settled));
-  // A slow burst was partly shown before it stood out, so its hold reaches back over the minute. What a
-  // network sent before a sudden one was its ordinary traffic.
-  const slow = isRestSuspect(shown, viewsIn(minute.filter(({ settled }) => settled)), evidence.usualShare, settings);
-  const fromSecond = slow ? second - WINDOW_SECONDS + 1 : firstUnsettled(own, second);
-  checker.holds.push({
-    id: `${second}-${id}-${++checker.holdsOpened}`,
-    revision: 1,
-    openedSecond: second,
-    scope: { network, prefixes, fromSecond, wideFromSecond: wide ? fromSecond : null, untilSecond: null },
-    status: "open",
-    reason: null,
-    evidence: { ...evidence, alreadyShown: viewsIn(own.filter((cell) => cell.settled && cell.second >= fromSecond)) },
-    views: {},
-    otherHeld: 0,
-    unheld: 0,
-  });
+/** A hold on some prefixes spreads to their network when its burst does. */
+function widen(checker: Checker, hold: Hold, second: number, settings: BurstSettings): void {
+  const { network, fromSecond } = hold.scope;
+  const minute = minuteTo(checker, second);
+  const own = minute.cells.filter(
+    (cell) => cell.network === network && cell.second >= fromSecond && !holdOver(checker, cell),
+  );
+  const rest = compare(minute, wholeNetwork(network), own);
+  if (!isRestSuspect(rest, settings)) return;
+  hold.scope.wideFromSecond = firstUnsettled(own, second);
+  hold.share = rest.usual.share;
+  hold.revision++;
 }
 
 function detect(checker: Checker, id: string, second: number, settings: BurstSettings): void {
-  const unheld = () => minuteTo(checker, second).filter((cell) => !holdOver(checker, cell));
-  for (const hold of checker.holds.filter((each) => isActive(each) && each.scope.wideFromSecond === null)) {
-    const minute = unheld();
-    const rest = minute.filter((cell) => cell.network === hold.scope.network && cell.second >= hold.scope.fromSecond);
-    if (
-      !isRestSuspect(viewsIn(rest), viewsIn(minute), usualShare(checker.baseline, hold.scope.network, second), settings)
-    )
-      continue;
-    hold.scope.wideFromSecond = firstUnsettled(rest, second);
-    hold.revision++;
-  }
+  for (const hold of checker.holds.filter(isActive))
+    if (hold.scope.wideFromSecond === null) widen(checker, hold, second, settings);
   while (checker.holds.filter(isActive).length < MAX_ACTIVE_HOLDS) {
+    const minute = minuteTo(checker, second);
     // What a held network sent before its hold began must not open a second one.
-    const minute = unheld().filter(
-      (cell) => !checker.holds.some((hold) => isActive(hold) && covers(hold.scope, cell, second)),
+    const unheld = minute.cells.filter(
+      (cell) =>
+        !holdOver(checker, cell) && !checker.holds.some((hold) => isActive(hold) && covers(hold.scope, cell, second)),
     );
-    const suspect = findSuspect(minute, checker.baseline, second, settings);
+    const suspect = findSuspect(minute, unheld, settings);
     if (!suspect) return;
-    openHold(checker, id, suspect, minute, second, settings);
+    checker.holds.push(newHold(`${second}-${id}-${++checker.holdsOpened}`, suspect, minute, settings));
   }
 }
 
@@ -189,11 +196,8 @@ export function review(
 export function nextReviewSecond(checker: Checker, settings: BurstSettings): number | null {
   const next = Math.min(
     firstUnsettled(checker.cells, Number.POSITIVE_INFINITY) + LAG_SECONDS,
-    ...checker.holds
-      .filter(isActive)
-      .map((hold) =>
-        isOpen(hold) ? hold.openedSecond + settings.holdSeconds + 1 : checker.atSecond + CALM_CHECK_SECONDS,
-      ),
+    ...checker.holds.filter(isOpen).map((hold) => hold.openedSecond + settings.holdSeconds + 1),
+    ...checker.holds.filter((hold) => isActive(hold) && !isOpen(hold)).map(() => checker.atSecond + CALM_CHECK_SECONDS),
   );
   return Number.isFinite(next) ? next : null;
 }
