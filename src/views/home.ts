@@ -6,7 +6,7 @@ import type { StateFormat } from "../platform/object-store.ts";
 import type { Rows } from "../platform/rows.ts";
 import { hourOf, SECOND_MS, secondOf } from "../platform/time.ts";
 import { addCell, countCells, listCells } from "./burst/cells.ts";
-import { LAG_SECONDS, WINDOW_SECONDS } from "./burst/suspicion.ts";
+import { LAG_SECONDS, WINDOW_SECONDS } from "./burst/comparison.ts";
 import { type Arrivals, addReceived, admitView, dueBy, isBacklogged, newIntake, type Report } from "./intake.ts";
 import { type Reviewing, reviewArrivals } from "./review.ts";
 import { noteLoad, type ShardPlace, type Splitting, splitAhead } from "./splits.ts";

@@ -5,8 +5,6 @@ import type { BurstSettings } from "./settings.ts";
 import { heavyPrefixes } from "./spread.ts";
 import { isUnusual } from "./unusual.ts";
 
-export { LAG_SECONDS, WINDOW_SECONDS } from "./comparison.ts";
-
 /** A rise comes mostly from one network when that network is this much of it. */
 export const MAIN_PART = 0.4;
 /** Below this part, a network is one of many, however large its count. */
