@@ -85,6 +85,27 @@ test("unassigned views are shown, and paid once their video has a creator, less 
   ]);
 });
 
+test("unassigned views of a closed month that get a creator take nothing from a later month's own", async () => {
+  const unassigned = async (month) => [
+    (await statement(month)).unassignedViews,
+    body(await admin("GET", `/payouts/${month}/videos`))
+      .videos.filter(({ creator }) => creator === null)
+      .map(({ video, logged, views }) => [video, logged, views]),
+  ];
+  expect(await unassigned("2030-07")).toEqual([0, []]);
+  await own("orphan", null);
+  await earn("2030-07-05", "orphan", 2);
+  await earn("2030-06-06", "late", 1);
+  expect(await unassigned("2030-07")).toEqual([
+    3,
+    [
+      ["late", 1, 1],
+      ["orphan", 2, 2],
+    ],
+  ]);
+  expect(await unassigned("2030-06")).toEqual([4, [["orphan", 4, 4]]]);
+});
+
 test("a currency without decimals pays whole units, and is never mixed with another", async () => {
   await configure({ payouts: { currency: "jpy", microsPerView: 300_000 } });
   await earn("2031-01-05", "second", 7);
