@@ -1,4 +1,8 @@
+import { createExecutionContext } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { Buffer } from "node:buffer";
 import { expect, test } from "vitest";
+import worker from "../../src/index.ts";
 import { admin, body, range, watch } from "../support/api.js";
 import { advance, MINUTE, SECOND } from "../support/clock.js";
 import { jsonLines, recount, view } from "./support.js";
@@ -44,6 +48,37 @@ test.each([
   expect(detail).toMatch(/^line 3: /);
   expect(detail).toContain(cause);
   expect(await exported("2040-02-01")).toBe("");
+});
+
+const accented = (day) => jsonLines([view(day, "caf\u00e9", "ana")]);
+function postBytes(bytes, headers) {
+  const init = { method: "POST", body: bytes, headers: { authorization: `Bearer ${env.ADMIN_KEY}`, ...headers } };
+  return worker.fetch(new Request("https://tallygate.test/admin/log", init), env, createExecutionContext());
+}
+
+test.each([
+  ["Windows-1252", Buffer.from(accented("2040-02-03"), "latin1")],
+  ["UTF-16", Buffer.from(`\uFEFF${accented("2040-02-03")}`, "utf16le")],
+])("an import saved as %s is refused, with or without a stated length", async (_, bytes) => {
+  for (const headers of [{}, { "content-length": String(bytes.length) }]) {
+    const reply = await postBytes(bytes, headers);
+    expect([reply.status, await reply.json()]).toMatchObject([
+      400,
+      { code: "invalid_encoding", detail: expect.stringContaining("Save it as UTF-8") },
+    ]);
+  }
+  expect(await exported("2040-02-03")).toBe("");
+});
+
+test("an import in UTF-8 keeps its accents", async () => {
+  body(await post(accented("2040-02-04")));
+  expect(JSON.parse(await exported("2040-02-04")).video).toBe("caf\u00e9");
+});
+
+test("an import over 8 MiB is refused, with or without a stated length", async () => {
+  const bytes = new Uint8Array(8 * 2 ** 20 + 1);
+  for (const headers of [{}, { "content-length": String(bytes.length) }])
+    expect((await postBytes(bytes, headers)).status).toBe(413);
 });
 
 test("more than 10,000 lines are refused", async () => {

@@ -1,4 +1,4 @@
-import { readText } from "../../http/body.ts";
+import { readStrictText } from "../../http/body.ts";
 import { route } from "../../http/route.ts";
 import { dayPrefix, readSegment } from "../../journal/segment.ts";
 import { EXPORT_PAGES, MAX_IMPORT_BYTES } from "../../platform/bounds.ts";
@@ -24,7 +24,7 @@ export const logRoutes = [
       consumes: JSON_LINES,
       reply: schemas.importReceipt,
     },
-    async (_, c) => importLog(c.env, await readText(c, MAX_IMPORT_BYTES), Date.now()),
+    async (_, c) => importLog(c.env, await readStrictText(c, MAX_IMPORT_BYTES), Date.now()),
   ),
   route(
     {
