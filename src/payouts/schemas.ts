@@ -126,7 +126,6 @@ export const statementQuery = z.strictObject({
   creator: text.optional(),
   cursor: cursorInQuery,
 });
-export type StatementQuery = z.output<typeof statementQuery>;
 
 export const statementRow = z.object({
   creator: z.string(),
@@ -167,4 +166,3 @@ export const videoRow = z.object({
 });
 export type VideoRow = z.output<typeof videoRow>;
 export const videoStatement = closedMonth.extend({ videos: z.array(videoRow), cursor });
-export type VideoStatement = z.output<typeof videoStatement>;

@@ -22,5 +22,3 @@ export const payoutSettings = z.strictObject({
   ringAccounts: whole(100).default(1000).describe("The fewest new accounts that make a ring."),
   anonymousPerAddress: whole(1).default(20).describe("Anonymous views that one address earns a video in an hour."),
 });
-
-export type PayoutSettings = z.output<typeof payoutSettings>;
