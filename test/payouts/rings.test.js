@@ -1,28 +1,9 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { writeSegment } from "../../src/journal/segment.ts";
-import { admin, body, range } from "../support/api.js";
+import { admin, body } from "../support/api.js";
+import { established, films, launch, members, named, newcomers, pick, random, regulars, T, TOP, U } from "./crowds.js";
 import { recount, timeOf } from "./support.js";
-
-let seed = 3;
-function random() {
-  seed = (seed * 48271) % 2147483647;
-  return seed / 2147483647;
-}
-const named = (name, count) => range(count).map((index) => `${name}-${index}`);
-const pick = (videos, count) =>
-  videos
-    .map((video) => [random(), video])
-    .sort(([a], [b]) => a - b)
-    .slice(0, count)
-    .map(([, video]) => video);
-const films = (count) => range(count).map(() => `film-${Math.floor(300 ** random()) - 1}`);
-const [T, U, TOP] = [named("target", 5), named("other", 3), named("film", 5)];
-
-const people = (kind) => (count, watch) => range(count).map((index) => ({ kind, videos: [...new Set(watch(index))] }));
-const [members, newcomers, established] = ["member", "new", "established"].map(people);
-const regulars = () => established(4000, (index) => films(1 + (index % 6)));
-const launch = (count) => newcomers(count, (index) => ["trailer", ...films(index % 4)]);
 
 const hex = (number) => number.toString(16).padStart(32, "0");
 let days = 0;

@@ -3,7 +3,8 @@ import { MAX_PAIRED_VIDEOS, MAX_RING_LINKS, MAX_RING_VIDEOS, TASK_BYTES } from "
 import { logEvent } from "../../../platform/events.ts";
 import { batches } from "../../batches.ts";
 import { type Audience, couldBeTarget, establishedPerNewcomer } from "../../rules/rings/audiences.ts";
-import { closeness, findSuspects, type Link, LOOSE } from "../../rules/rings/targets.ts";
+import { closeness, type Link, LOOSE } from "../../rules/rings/links.ts";
+import { findSuspects } from "../../rules/rings/targets.ts";
 import { Counts, WHOLE_DAY } from "../output.ts";
 import { noteKey, readRecord, writeRecord } from "../records.ts";
 import { parseNewcomer } from "./newcomer-line.ts";

@@ -19,7 +19,7 @@ export const couldBeTarget = ({ newcomers }: Audience, ringAccounts: number): bo
 
 export const establishedPerNewcomer = ({ newcomers, established }: Audience): number => established / newcomers;
 
-/** A video with a following of its own, which new accounts can be expected to find. */
-export function isPopular(audience: Audience, ringAccounts: number): boolean {
-  return establishedPerNewcomer(audience) >= (audience.established >= ringAccounts / 2 ? 0.1 : 0.5);
-}
+/** Watched across the site, and by enough established accounts to say so. New accounts can be expected to find it. */
+export const isPopular = (audience: Audience, establishedAccounts: number, ringAccounts: number): boolean =>
+  audience.established >= 0.05 * establishedAccounts &&
+  audience.established >= Math.min(audience.newcomers, ringAccounts) / 2;
