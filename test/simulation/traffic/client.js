@@ -14,7 +14,8 @@ function requestOf(method, path, content, { key = "admin", ip = "198.51.100.7", 
     ["authorization", key && `Bearer ${key}`],
   ]);
   const get = (name) => headers.get(name.toLowerCase()) ?? null;
-  return { method, url: `https://tallygate.test${path}`, headers: { get }, cf: { asn }, text: async () => body };
+  const readers = { text: async () => body, arrayBuffer: async () => new TextEncoder().encode(body).buffer };
+  return { method, url: `https://tallygate.test${path}`, headers: { get }, cf: { asn }, ...readers };
 }
 
 /** A reply that says nothing of whether the call took effect. */
