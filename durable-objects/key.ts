@@ -23,13 +23,14 @@ import type { Env } from "../src/platform/env.ts";
 import { logFault } from "../src/platform/events.ts";
 import { ObjectStore } from "../src/platform/object-store.ts";
 import { journalObject } from "../src/platform/objects.ts";
+import { after, type Soon } from "../src/platform/soon.ts";
 import { secondOf } from "../src/platform/time.ts";
 
 /** One key, or one stripe of it: its ring, limit states, call ids and totals. */
 export class KeyObject extends DurableObject<Env> {
   readonly #store = new ObjectStore(this.ctx, KEY_FORMAT);
 
-  addHits(key: string, hits: ObjectHit[], delivery: Delivery): Promise<HitsOutcome> {
+  addHits(key: string, hits: ObjectHit[], delivery: Delivery): Soon<HitsOutcome> {
     return this.#change(key, (state, nowMs) => countHits(state, this.#store, hits, delivery, nowMs));
   }
 
@@ -41,12 +42,12 @@ export class KeyObject extends DurableObject<Env> {
     return this.#read(({ ring }, nowMs) => ({ nowSecond: secondOf(nowMs), series: ring.series(secondOf(nowMs)) }));
   }
 
-  limit(key: string, call: string): Promise<PackedReply> {
+  limit(key: string, call: string): Soon<PackedReply> {
     return this.#change(key, (state, nowMs) => packReply(charge(state, this.#store, unpackCall(call), nowMs)));
   }
 
   /** Decides each call in turn, as `limit` would, with one write for all. */
-  limitEach(key: string, calls: string[]): Promise<PackedReply[]> {
+  limitEach(key: string, calls: string[]): Soon<PackedReply[]> {
     return this.#change(key, (state, nowMs) =>
       calls.map((call) => packReply(charge(state, this.#store, unpackCall(call), nowMs))),
     );
@@ -76,7 +77,7 @@ export class KeyObject extends DurableObject<Env> {
     return this.#read(({ plan }) => plan);
   }
 
-  assign(key: string, plan: string | null): Promise<void> {
+  assign(key: string, plan: string | null): Soon<void> {
     return this.#change(key, (state) => {
       state.plan = plan;
     });
@@ -101,11 +102,11 @@ export class KeyObject extends DurableObject<Env> {
     }
   }
 
-  async #change<Result>(key: string, change: (state: KeyState, nowMs: number) => Result): Promise<Result> {
+  /** The runtime replies sooner to a value than to a promise. */
+  #change<Result>(key: string, change: (state: KeyState, nowMs: number) => Result): Soon<Result> {
     this.#store.state ??= newKeyState(key, randomId(8));
     const result = change(this.#store.state, this.#store.now());
-    await this.#store.save();
-    return result;
+    return after(this.#store.save(), () => result);
   }
 
   async #read<Result>(read: (state: KeyState, nowMs: number) => Result): Promise<Result> {

@@ -6,6 +6,7 @@ import { toProblem } from "./http/failure.ts";
 import { problemReply } from "./http/reply.ts";
 import type { Env } from "./platform/env.ts";
 import { Problem } from "./platform/problem.ts";
+import type { Soon } from "./platform/soon.ts";
 import { routes } from "./routes.ts";
 import { viewCors } from "./views/origins.ts";
 
@@ -25,15 +26,14 @@ api.notFound((c) => {
 });
 api.onError(failureReply);
 
-function dispatch(request: Request, env: Env, ctx: ExecutionContext, config: Config): Response | Promise<Response> {
+function dispatch(request: Request, env: Env, ctx: ExecutionContext, config: Config): Soon<Response> {
   const url = config.document.sites.length > 0 && new URL(request.url);
   const site = url && findSite(config.document.sites, url.hostname);
   return site ? gate(env, config, site, request, url).catch(failureReply) : api.fetch(request, env, ctx);
 }
 
 /** A gated site's host goes to the gate, whatever the path. Every other host reaches the API. */
-export function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Response | Promise<Response> {
-  // Every promise costs each request about a microsecond, so none is made while the configuration is at hand.
+export function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Soon<Response> {
   const config = currentConfig(env);
   if (config instanceof Promise) return config.then((loaded) => dispatch(request, env, ctx, loaded), failureReply);
   return dispatch(request, env, ctx, config);

@@ -12,6 +12,7 @@ import { logFault } from "../platform/events.ts";
 import { perIsolate } from "../platform/isolate.ts";
 import { configCopyObject, retrying } from "../platform/objects.ts";
 import { unavailable } from "../platform/problem.ts";
+import type { Soon } from "../platform/soon.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { type ConfigRow, readConfigRow } from "./store.ts";
 
@@ -66,7 +67,7 @@ async function refresh(env: Env, nowMs: number): Promise<Config> {
 }
 
 /** The configuration in force. Requests never share a read, since one that ended would strand the others. */
-export function currentConfig(env: Env): Config | Promise<Config> {
+export function currentConfig(env: Env): Soon<Config> {
   const { config, checkedMs, refreshMs } = cacheOf(env);
   const nowMs = Date.now();
   if (!config || Math.abs(nowMs - checkedMs) >= CONFIG_MAX_AGE_MS) return refresh(env, nowMs);

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { MAX_BODY_BYTES } from "../platform/bounds.ts";
 import type { Env } from "../platform/env.ts";
 import { invalid } from "../platform/problem.ts";
+import type { Soon } from "../platform/soon.ts";
 import { validate } from "../platform/validate.ts";
 import { type Access, openers, requireKey } from "./access.ts";
 import { parseJson, readText } from "./body.ts";
@@ -72,7 +73,7 @@ export function route<
   handler: (
     input: { params: Parsed<Params>; query: Parsed<Query>; body: Parsed<Body> },
     c: AppContext,
-  ) => Promise<Parsed<Reply> | Response>,
+  ) => Soon<Parsed<Reply> | Response>,
 ): Route {
   const { access, params, query, body } = contract;
   // `/limit/reset?policy=api` must not reset everything. Pages and beacons may add what they like, to get past caches.

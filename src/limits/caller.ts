@@ -1,6 +1,7 @@
 import { storedKey } from "../hits/stored-key.ts";
 import { type Address, parseAddress, parseRange } from "../platform/address.ts";
 import type { Secrets } from "../platform/env.ts";
+import { after, type Soon } from "../platform/soon.ts";
 
 /** Who a decision is about. */
 export interface Caller {
@@ -22,10 +23,10 @@ export interface KeySubject {
   address?: string;
 }
 
-export async function keyCaller(secrets: Secrets, { key, secret, address }: KeySubject): Promise<Caller> {
-  return {
-    key: await storedKey(secrets, key, secret),
+export function keyCaller(secrets: Secrets, { key, secret, address }: KeySubject): Soon<Caller> {
+  return after(storedKey(secrets, key, secret), (stored) => ({
+    key: stored,
     name: key,
     address: parseAddress(address) ?? parseRange(key)?.[0],
-  };
+  }));
 }

@@ -6,7 +6,8 @@ export type HeaderStyle = "draft-10" | "draft-12" | "x-ratelimit";
 const seconds = (ms: number): number => Math.ceil(ms / 1000);
 
 /** A structured string holds printable ASCII only, so anything else in a name is percent-encoded. */
-const quoted = (name: string): string => serializeString(name.replace(/[^ -~]+/g, encodeURIComponent));
+const quoted = (name: string): string =>
+  /^[\w-]+$/.test(name) ? `"${name}"` : serializeString(name.replace(/[^ -~]+/g, encodeURIComponent));
 
 /** The header fields that describe a decision, by lower-case name. */
 export function limitHeaders(

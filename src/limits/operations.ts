@@ -3,6 +3,7 @@ import { type Config, currentConfig } from "../config/cache.ts";
 import type { Env } from "../platform/env.ts";
 import { keyObject, retrying } from "../platform/objects.ts";
 import { invalid, Problem } from "../platform/problem.ts";
+import { after } from "../platform/soon.ts";
 import { writeAssignment } from "./assignments-store.ts";
 import { type Caller, keyCaller } from "./caller.ts";
 import type { Settled } from "./charging.ts";
@@ -42,7 +43,7 @@ async function findCaller(
 export async function limit(env: Env, config: Config, request: LimitRequest): Promise<Decision> {
   const { cost = 1, id } = request;
   const policy = requirePolicy(config.document.policies, request.policy);
-  return (await decide(env, config, { caller: await keyCaller(env, request), policy, cost, id })).decision;
+  return (await after(keyCaller(env, request), (caller) => decide(env, config, { caller, policy, cost, id }))).decision;
 }
 
 export async function peek(

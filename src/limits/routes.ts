@@ -1,6 +1,7 @@
 import { currentConfig } from "../config/cache.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type Route, route } from "../http/route.ts";
+import { after } from "../platform/soon.ts";
 import { listAssignments } from "./assignments-store.ts";
 import { limitHeaders } from "./headers.ts";
 import { assign, type FindGateCaller, limit, peek, reset, settle } from "./operations.ts";
@@ -24,12 +25,12 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
         503: "The policy failed closed. The problem also carries the decision",
       },
     },
-    async ({ body }, c) => {
-      const config = await currentConfig(c.env);
-      const decision = await limit(c.env, config, body);
-      const headers = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
-      return decision.allowed ? jsonReply(decision, 200, headers) : refusalReply(decision, headers);
-    },
+    ({ body }, c) =>
+      after(currentConfig(c.env), async (config) => {
+        const decision = await limit(c.env, config, body);
+        const headers = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
+        return decision.allowed ? jsonReply(decision, 200, headers) : refusalReply(decision, headers);
+      }),
   ),
   route(
     {

@@ -34,16 +34,19 @@ const subject = z.strictObject({
 });
 export type Subject = z.output<typeof subject>;
 
-export const limitRequest = z.strictObject({
-  key: text,
-  policy: policy.optional(),
-  cost: cost.optional(),
-  id: text
-    .optional()
-    .describe("A repeat of this id gets its first allowed decision again, uncharged, for at least an hour."),
-  secret,
-  address,
-});
+/** Compiled, because it checks the busiest call. */
+export const limitRequest = z.compile(
+  z.strictObject({
+    key: text,
+    policy: policy.optional(),
+    cost: cost.optional(),
+    id: text
+      .optional()
+      .describe("A repeat of this id gets its first allowed decision again, uncharged, for at least an hour."),
+    secret,
+    address,
+  }),
+);
 export const peekRequest = subject.extend({ policy: policy.optional(), cost: cost.optional(), address });
 export const settleRequest = z.strictObject({ key: text, id: text, cost: whole(0).describe("0 is a refund."), secret });
 export const resetRequest = subject.extend({ policy: policy.optional() });

@@ -6,7 +6,14 @@ export type LimitReply = Charged | WrongPlan | ChargeFault;
 export type PackedReply = string | Charged;
 
 export const packCall = (call: LimitCall): string => JSON.stringify(call);
-export const unpackCall = (packed: string): LimitCall => JSON.parse(packed);
+
+/** Most calls under one policy are the same text, whatever their key. */
+let last: { packed: string; call: LimitCall } | undefined;
+
+export function unpackCall(packed: string): LimitCall {
+  if (last?.packed !== packed) last = { packed, call: JSON.parse(packed) };
+  return last.call;
+}
 
 /** Limit states hold BigInts, which JSON cannot, so the rare reply that has them goes as it is. */
 export const packReply = (reply: LimitReply): PackedReply =>

@@ -32,15 +32,16 @@ export class GroupCommit {
     return this.#group?.promise;
   }
 
-  /** Resolves after the next write. A call that has no company to expect writes at once. */
-  join(): Promise<void> {
+  /** Resolves after the next write. A call that has no company to expect writes at once, and gets no promise. */
+  join(): Promise<void> | undefined {
     const nowMs = Date.now();
     const gapMs = nowMs - this.#lastCallMs;
     this.#streak = gapMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
     this.#lastCallMs = nowMs;
     const busy = this.patient && this.#streak >= BUSY_STREAK;
     if (!busy && !this.#group && (gapMs > QUIET_MS || this.#loneWrites-- > 0)) {
-      return new Promise((resolve) => resolve(this.write()));
+      this.write();
+      return undefined;
     }
 
     this.#group ??= {

@@ -79,7 +79,7 @@ export class ObjectStore<State, Packed = State> implements Rows {
   }
 
   /** Resolves once the state, the changed rows and the alarm are written. The runtime holds replies until that is durable. */
-  save(): Promise<void> {
+  save(): Promise<void> | undefined {
     return this.#commit.join();
   }
 

@@ -12,7 +12,7 @@ import { dueBy, type Intake } from "./intake.ts";
 
 interface Store extends Rows {
   now(): number;
-  save(): Promise<void>;
+  save(): Promise<void> | undefined;
 }
 
 export function retryLater(intake: Intake, nowMs: number, event: string, error: unknown): void {

@@ -10,14 +10,15 @@ beforeEach(() => {
 test("calls that overlap share one write, and none is answered before it", async () => {
   const events = [];
   const commit = new GroupCommit(() => events.push("write"), false);
-  for (const name of ["first", "a", "b"]) commit.join().then(() => events.push(name));
+  for (const name of ["first", "a", "b"]) Promise.resolve(commit.join()).then(() => events.push(name));
   await vi.advanceTimersByTimeAsync(0);
   expect(events).toEqual(["write", "first", "write", "a", "b"]);
 });
 
 test("a failed write fails every call that shared it", async () => {
   const commit = new GroupCommit(() => JSON.parse("{"), false);
-  const outcomes = Promise.allSettled([commit.join(), commit.join(), commit.join()]);
+  const join = async () => commit.join();
+  const outcomes = Promise.allSettled([join(), join(), join()]);
   await vi.advanceTimersByTimeAsync(0);
   expect((await outcomes).map(({ status }) => status)).toEqual(["rejected", "rejected", "rejected"]);
 });
