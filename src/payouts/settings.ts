@@ -11,7 +11,7 @@ export const payoutSettings = z.strictObject({
     .toUpperCase()
     .regex(/^[A-Z]{3}$/, 'must be a code such as "USD"')
     .default("USD"),
-  microsPerView: whole(0, 1_000_000).optional().describe("Millionths of the currency. A day keeps its first rate."),
+  microsPerView: whole(0, 100_000_000).optional().describe("Millionths of the currency. A day keeps its first rate."),
   from: day.optional().describe("Earlier days count, but never pay."),
   lookBack: duration(DAY_MS, 366 * DAY_MS)
     .default("45d")
@@ -22,3 +22,7 @@ export const payoutSettings = z.strictObject({
   ringAccounts: whole(100).default(1000).describe("The fewest new accounts that make a ring."),
   anonymousPerAddress: whole(1).default(20).describe("Anonymous views that one address earns a video in an hour."),
 });
+
+export type PayoutSettings = z.output<typeof payoutSettings>;
+
+export const isBeforePayouts = ({ from }: PayoutSettings, day: string): boolean => from !== undefined && day < from;

@@ -146,6 +146,8 @@ export const MAX_IMPORT_LINES = 10_000;
 export const MAX_IMPORT_DAYS = 2000;
 /** Each segment in an export is a subrequest, and a request has 10,000. */
 export const EXPORT_PAGES = 5;
+/** Of gzipped segments in one export, which a request can unpack within its 30 s of CPU. */
+export const EXPORT_BYTES = 64 * MIB;
 /** Every task that reads the log holds the whole list, which is then about 15 MB. */
 export const MAX_BOTS = 200_000;
 /** After a day's end, its last tokens live for an hour, and their views get another to reach the log. */
@@ -156,6 +158,8 @@ export const RECOUNT_SILENCE_MS = 15 * MINUTE_MS;
 export const RECOUNTS_PER_NIGHT = 100;
 /** Pages of a day's segments that a request lists to see a change. A longer log is compared in a Workflow. */
 export const QUICK_LISTING_PAGES = 10;
+/** For this long such a log is compared each night, in case a journal was behind. Each time takes one of the night's runs. */
+export const LATE_LOG_MS = 7 * DAY_MS;
 /** The work lines that one task reads. As strings, maps and output they take about five times as much. */
 export const TASK_BYTES = 8 * MIB;
 /** The files that one task reads, each with a subrequest. */

@@ -1,5 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
+import { minorUnitDigits } from "../../src/payouts/ledger/currency.ts";
 import { admin, body, configure, range, views } from "../support/api.js";
 import { close, crowd, importViews, own, paid, recount, statement, view } from "./support.js";
 
@@ -50,7 +51,7 @@ test("fractions and debts carry forward, and a closed month never changes", asyn
   });
   expect(await statement("2030-01")).toEqual(january);
   expect((await admin("GET", "/payouts/2030-02?format=csv")).text.split("\n")[1]).toBe(
-    "ana,-5,-10000,-10000,4000,0,-6000,USD,2030-02,true",
+    "ana,-5,-10000,-10000,4000,0,-6000,USD,2030-02,true,2",
   );
 });
 
@@ -147,9 +148,13 @@ test("a statement is paged past 1,000 creators, and its CSV has them all, as tex
     .trim()
     .split("\n")
     .map((line) => line.split(",")[0]);
-  expect(names.slice(0, 5)).toEqual(["creator", "' @SUM(1)", "'-2", "'=1+1", '"a;=1"']);
+  expect(names.slice(0, 5)).toEqual(["creator", "' @SUM(1)", "'-2", "'=1+1", `"a;'=1"`]);
   expect(names).toHaveLength(1005);
   expect(body(await admin("GET", "/payouts/2032-01?cursor=nonsense"), 422).detail).toMatch(/^cursor/);
+});
+
+test("a currency has the minor unit of ISO 4217, which is not always the one displayed", () => {
+  expect(["USD", "JPY", "KWD", "HUF", "IDR", "IQD"].map(minorUnitDigits)).toEqual([2, 0, 3, 2, 2, 3]);
 });
 
 test("the ledger refuses edits", async () => {

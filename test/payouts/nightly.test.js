@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { admin, body, configure, views } from "../support/api.js";
-import { ask, close, crowd, goTo, importViews, jsonLines, night, own, paid, recount, view } from "./support.js";
+import { ask, close, crowd, goTo, importViews, jsonLines, night, own, paid, recount, timeOf, view } from "./support.js";
 
 const [OLD, FIRST, SECOND] = ["2039-01-01", "2040-03-08", "2040-03-10"];
 
@@ -65,17 +65,55 @@ test("a log expires only after all of it is counted, and its figures stand", asy
   body(await close("2039-01"));
 });
 
+const markLong = (day) =>
+  env.DB.prepare("UPDATE recounts SET inputs = json_set(inputs, '$.segments', 10000) WHERE day = ?").bind(day).run();
+
 test("a log too long to compare at once is compared by a run, which recounts only if it has changed", async () => {
-  const markLong = () =>
-    env.DB.prepare("UPDATE recounts SET inputs = json_set(inputs, '$.segments', 10000) WHERE day = ?")
-      .bind(FIRST)
-      .run();
   const latest = async () => body(await admin("GET", `/recounts?day=${FIRST}`)).recounts[0];
-  await markLong();
+  await markLong(FIRST);
   expect(await night()).toEqual([FIRST]);
   expect(await latest()).toMatchObject({ status: "complete", payable: 1, progress: { total: 0 } });
   await importViews([view(FIRST, "cats", "latest")]);
+  // With no record of the import, its segment is as a late journal's.
+  await env.DB.prepare("DELETE FROM imports").run();
   expect(await night()).toEqual([FIRST]);
   expect(await latest()).toMatchObject({ status: "complete", payable: 2 });
   expect(await paid("2040-03")).toEqual({ ana: [3, 3000], bo: [1, 1000] });
+});
+
+test("an import into a long log stops its month closing and its log expiring, until it is counted", async () => {
+  const day = "2039-05-05";
+  await importViews([view(day, "cats", "first")]);
+  await recount(day);
+  await markLong(day);
+  await importViews([view(day, "cats", "second")]);
+  expect(body(await close("2039-05"), 409).days).toEqual([day]);
+  expect(await night()).toContain(day);
+  expect(await paid("2039-05")).toEqual({ ana: [2, 2000] });
+});
+
+test("moving `from` reaches an open month at any age, which cannot close before, and then leaves it alone", async () => {
+  const day = "2039-06-06";
+  await configure({ payouts: { microsPerView: 1000 } });
+  await importViews([view(day, "cats", "early"), view(day, "stray", "early")]);
+  await recount(day);
+  await configure({ payouts: { microsPerView: 1000, from: "2039-07-01" } });
+  expect(body(await close("2039-06"), 409).days).toEqual([day]);
+  expect(await night()).toContain(day);
+  expect(await paid("2039-06")).toEqual({});
+  await own("stray", "bo");
+  await night();
+  expect(await night()).not.toContain(day);
+  body(await close("2039-06"));
+});
+
+test("turning anonymous plays off takes nothing back", async () => {
+  const day = "2039-08-08";
+  const line = { v: 1, id: "a".repeat(24), video: "cats", viewer: "b".repeat(32), at: timeOf(day, 0), anonymous: true };
+  await importViews([line]);
+  await recount(day);
+  await configure({ payouts: { microsPerView: 1000 }, views: { anonymous: "off" } });
+  expect((await recount(day)).payable).toBe(1);
+  await configure({ payouts: { microsPerView: 1000 }, views: { anonymous: "unpaid" } });
+  expect((await recount(day)).dropped).toEqual({ anonymous_unpaid: 1 });
 });

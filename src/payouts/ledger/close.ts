@@ -5,10 +5,16 @@ import { DAY_MS, dayOf, monthStartMs } from "../../platform/time.ts";
 import { readLiveDays } from "../../views/final-store.ts";
 import { hasLogChanged, listLoggedDays } from "../log/days.ts";
 import type { MonthHeader } from "../schemas.ts";
+import { isBeforePayouts, type PayoutSettings } from "../settings.ts";
 import { readFinalDays } from "./days-store.ts";
 import { readMonth, writeClosing } from "./statements-store.ts";
 
-async function requireSettledDays(env: Env, { month, currency }: MonthHeader, endMs: number): Promise<void> {
+async function requireSettledDays(
+  env: Env,
+  settings: PayoutSettings,
+  { month, currency }: MonthHeader,
+  endMs: number,
+): Promise<void> {
   const startMs = Date.parse(month);
   const allDays = Array.from({ length: (endMs - startMs) / DAY_MS }, (_, index) => dayOf(startMs + index * DAY_MS));
   const [logged, live, finalDays] = await Promise.all([
@@ -20,11 +26,13 @@ async function requireSettledDays(env: Env, { month, currency }: MonthHeader, en
   const uncounted: string[] = [];
   for (const day of allDays.filter((day) => logged.includes(day) || live.includes(day))) {
     const final = finalDays.get(day);
-    if (!final || (!final.logExpired && (await hasLogChanged(env.VIEW_LOG, day, final.inputs)))) uncounted.push(day);
+    if (final?.logExpired) continue;
+    const isCurrent = final?.inputs.rules.beforePayouts === isBeforePayouts(settings, day);
+    if (!isCurrent || (await hasLogChanged(env.VIEW_LOG, day, final))) uncounted.push(day);
   }
   if (uncounted.length > 0) {
     const fix = "POST /admin/recounts for each, from 02:00 UTC on the day after it.";
-    const detail = `month: no final recount has counted all the views of ${uncounted.join(", ")}. ${fix}`;
+    const detail = `month: no final recount has counted all the views of ${uncounted.join(", ")}, under the present payouts.from. ${fix}`;
     throw new Problem(409, "recount_missing", detail, { days: uncounted });
   }
 
@@ -38,12 +46,17 @@ async function requireSettledDays(env: Env, { month, currency }: MonthHeader, en
 }
 
 /** Closes a month that is over and whose days are all paid for. Closing it again changes nothing. */
-export async function closeMonth(env: Env, header: MonthHeader, nowMs: number): Promise<MonthHeader> {
+export async function closeMonth(
+  env: Env,
+  settings: PayoutSettings,
+  header: MonthHeader,
+  nowMs: number,
+): Promise<MonthHeader> {
   if (header.closed) return header;
   const { month, currency } = header;
   const endMs = monthStartMs(Date.parse(month), 1);
   if (nowMs < endMs) throw new Problem(409, "month_not_over", `month: ${month} can be closed from ${dayOf(endMs)}.`);
-  await requireSettledDays(env, header, endMs);
+  await requireSettledDays(env, settings, header, endMs);
   await writeClosing(env.DB, await readMonth(env.DB, month, currency), nowMs);
   logEvent("month_closed", { month });
   return readMonth(env.DB, month, currency);

@@ -21,6 +21,7 @@ const OF_MONTH: Columns<unknown> = {
 export const STATEMENT_COLUMNS: Columns<StatementRow> = {
   ...fields("creator", "views", "micros", "adjustmentMicros", "carriedInMicros", "payMinorUnits", "carriedOutMicros"),
   ...OF_MONTH,
+  minorUnitDigits: (_, { minorUnitDigits }) => minorUnitDigits,
 };
 
 export const VIDEO_COLUMNS: Columns<VideoRow> = {
@@ -29,8 +30,13 @@ export const VIDEO_COLUMNS: Columns<VideoRow> = {
   ...Object.fromEntries(DROP_REASONS.map((reason) => [reason, ({ dropped }: VideoRow) => dropped[reason] ?? 0])),
 };
 
-/** A spreadsheet runs a text that starts with one of these signs, and some first trim it. Numbers are left alone. */
-const asText = (value: string): string => (/^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(value) ? `'${value}` : value);
+/**
+ * A spreadsheet runs a cell that starts with one of these signs, and some first trim it. One that expects another
+ * separator starts a cell there, quoted or not. A name that has the mark already gets another, so no two become one.
+ */
+const FORMULA_START = /(?<=^|[;\t\r\n])(?=['"]*\s*[=+\-@＝＋－＠])|^(?=[\t\r])/g;
+
+const asText = (value: string): string => value.replace(FORMULA_START, "'");
 
 /** A semicolon or a tab is a separator to some spreadsheets, so it is quoted too. */
 const toCsv = (records: Cell[][]): string => stringify(records, { cast: { string: asText }, quoted_match: /[;\t\r]/ });

@@ -1,5 +1,12 @@
-/** The decimal places of a currency's smallest coin: 2 for USD, 0 for JPY, 3 for KWD. */
+/** The currencies whose minor unit in ISO 4217 is not a hundredth. `Intl` gives the digits to display, which differ. */
+const CURRENCIES_BY_DIGITS = [
+  [0, "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF"],
+  [3, "BHD IQD JOD KWD LYD OMR TND"],
+  [4, "CLF UYW"],
+] as const;
+
+/** The decimal places of a currency's minor unit. */
 export const minorUnitDigits = (currency: string): number =>
-  new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions().maximumFractionDigits ?? 2;
+  CURRENCIES_BY_DIGITS.find(([, codes]) => codes.includes(currency))?.[0] ?? 2;
 
 export const microsPerMinorUnit = (digits: number): number => 10 ** (6 - digits);

@@ -38,11 +38,13 @@ export async function* readOwners(
   }
 }
 
-/** Days that the ledger has as unassigned for a video that has a creator by now. */
+/** Days that the ledger has as unassigned for a video that has been given a creator since the day's last run. */
 export async function readDaysWithNewOwners(db: D1Database): Promise<string[]> {
   const query = db.prepare(`
     SELECT DISTINCT day FROM ledger INDEXED BY ledger_unassigned
     WHERE creator = '' AND ${firstOwner("ledger.day", "ledger.video")} IS NULL
-      AND (SELECT creator FROM video_owners WHERE video = ledger.video ORDER BY revision DESC LIMIT 1) IS NOT NULL`);
+      AND (SELECT IIF(creator IS NULL, 0, revision) FROM video_owners
+           WHERE video = ledger.video ORDER BY revision DESC LIMIT 1)
+        > (SELECT inputs ->> 'ownersRevision' FROM final_days JOIN recounts USING (run) WHERE final_days.day = ledger.day)`);
   return (await query.all<{ day: string }>()).results.map(({ day }) => day);
 }

@@ -58,6 +58,9 @@ export const statementRoutes = [
       reply: schemas.closedMonth,
       failures: { 409: "The month is not over, or a day with views lacks a final recount or a rate" },
     },
-    async ({ params: { month } }, c) => closeMonth(c.env, await headerOf(c.env, month), Date.now()),
+    async ({ params: { month } }, c) => {
+      const { payouts } = (await currentConfig(c.env)).document;
+      return closeMonth(c.env, payouts, await headerOf(c.env, month), Date.now());
+    },
   ),
 ];

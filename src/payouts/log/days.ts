@@ -2,6 +2,7 @@ import { dayPrefix } from "../../journal/segment.ts";
 import { PAGE_ROWS, QUICK_LISTING_PAGES } from "../../platform/bounds.ts";
 import { digest } from "../../platform/digest.ts";
 import { Problem } from "../../platform/problem.ts";
+import type { FinalDay } from "../ledger/days-store.ts";
 import { listObjects } from "../listing.ts";
 
 export interface Segment {
@@ -43,13 +44,16 @@ export async function listSegments(
   return listing;
 }
 
-/** Whether a day's log differs from the one that a run read. `undefined` if it is too long to tell in a request. */
+/**
+ * Whether a day's log differs from the one that its last run read. `undefined` if it is too long to tell in a
+ * request, and only a late journal can have added to it.
+ */
 export async function hasLogChanged(
   log: R2Bucket,
   day: string,
-  read: { segments: number; logDigest: string },
+  { inputs: read, imported }: FinalDay,
 ): Promise<boolean | undefined> {
-  if (read.segments >= QUICK_LISTING_PAGES * PAGE_ROWS) return undefined;
+  if (read.segments >= QUICK_LISTING_PAGES * PAGE_ROWS) return imported || undefined;
   return (await listSegments(log, day, UNLISTED, QUICK_LISTING_PAGES)).digest !== read.logDigest;
 }
 

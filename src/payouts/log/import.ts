@@ -5,7 +5,7 @@ import { Problem } from "../../platform/problem.ts";
 import { DAY_MS } from "../../platform/time.ts";
 import { type FieldError, fieldErrors } from "../../platform/validate.ts";
 import { chunks } from "../batches.ts";
-import { readExpiredDays } from "../ledger/days-store.ts";
+import { markImported, readExpiredDays } from "../ledger/days-store.ts";
 import { logExpired } from "./days.ts";
 import { exportedLine, type ImportedLine, ownLine, toLoggedView } from "./line.ts";
 
@@ -61,5 +61,6 @@ export async function importLog(env: Env, body: string, nowMs: number): Promise<
     await writeSegment(env.VIEW_LOG, day, text, some.length);
   };
   for (const some of chunks(byDay, READS_AT_ONCE)) await Promise.all(some.map(store));
+  await markImported(env.DB, days);
   return { imported: lines.length, days };
 }

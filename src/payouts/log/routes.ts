@@ -1,7 +1,8 @@
 import { readStrictText } from "../../http/body.ts";
 import { route } from "../../http/route.ts";
 import { dayPrefix, readSegment } from "../../journal/segment.ts";
-import { EXPORT_PAGES, MAX_IMPORT_BYTES } from "../../platform/bounds.ts";
+import { EXPORT_BYTES, EXPORT_PAGES, MAX_IMPORT_BYTES } from "../../platform/bounds.ts";
+import { batches } from "../batches.ts";
 import { readExpiredDays } from "../ledger/days-store.ts";
 import * as schemas from "../schemas.ts";
 import { textStream } from "../text-stream.ts";
@@ -30,21 +31,23 @@ export const logRoutes = [
     {
       ...viewLog,
       method: "GET",
-      summary: "Export a day's log. Past 5,000 segments, the Link header leads to the rest",
+      summary: "Export a day's log. Past 5,000 segments or 64 MiB of them, the Link header leads to the rest",
       query: schemas.logQuery,
       produces: [JSON_LINES],
     },
     async ({ query: { day, cursor } }, c) => {
       if ((await readExpiredDays(c.env.DB, [day])).length > 0) throw logExpired(day);
-      const segments: Segment[] = [];
+      const listed: Segment[] = [];
       const from = { ...UNLISTED, lastKey: cursor ? dayPrefix(day) + cursor : "" };
       const listing = await listSegments(c.env.VIEW_LOG, day, from, EXPORT_PAGES, async (page) => {
-        segments.push(...page);
+        listed.push(...page);
         return page;
       });
-      const next = new URLSearchParams({ day, cursor: listing.lastKey.slice(dayPrefix(day).length) });
+      const [segments = []] = batches(listed, ({ bytes }) => bytes, EXPORT_BYTES);
+      const ended = listing.ended && segments.length === listed.length;
+      const next = new URLSearchParams({ day, cursor: segments.at(-1)?.key.slice(dayPrefix(day).length) ?? "" });
       return new Response(textStream(linesOf(c.env.VIEW_LOG, segments)), {
-        headers: { "content-type": JSON_LINES, ...(!listing.ended && { link: `</admin/log?${next}>; rel="next"` }) },
+        headers: { "content-type": JSON_LINES, ...(!ended && { link: `</admin/log?${next}>; rel="next"` }) },
       });
     },
   ),

@@ -1,7 +1,7 @@
 // Decides each night which days to recount, and which logs have had their time.
 import type { ConfigDocument } from "../../config/schema.ts";
 import { dayPrefix } from "../../journal/segment.ts";
-import { RECOUNTS_PER_NIGHT } from "../../platform/bounds.ts";
+import { LATE_LOG_MS, RECOUNTS_PER_NIGHT } from "../../platform/bounds.ts";
 import { durationMs } from "../../platform/duration.ts";
 import type { Env } from "../../platform/env.ts";
 import { logEvent } from "../../platform/events.ts";
@@ -12,9 +12,10 @@ import { type FinalDay, markLogExpired, readFinalDays } from "../ledger/days-sto
 import { readDaysWithNewOwners } from "../ledger/owners-store.ts";
 import { deleteObjects } from "../listing.ts";
 import { hasLogChanged, listLoggedDays } from "../log/days.ts";
+import { isBeforePayouts } from "../settings.ts";
 import { digestHolds } from "./inputs.ts";
 import { listUntidied } from "./runs-store.ts";
-import { isFinal, rulesFor, startRecount } from "./start.ts";
+import { isFinal, startRecount } from "./start.ts";
 import { tidyRun } from "./tidy.ts";
 
 /** These keep a night's clearing up within the trigger's subrequests. What is left waits for the next night. */
@@ -25,11 +26,8 @@ const DELETE_CALLS = 1000;
 const isOlder = (day: string, age: string | undefined, nowMs: number): boolean =>
   age !== undefined && Date.parse(day) + DAY_MS + durationMs(age) <= nowMs;
 
-/** Whether anything but the log would make a run of the day come out differently. */
-async function haveFindingsChanged(env: Env, document: ConfigDocument, day: string, final: FinalDay, bots: number) {
-  const { botsRevision, rules, holdsDigest } = final.inputs;
-  if (botsRevision !== bots || rules.beforePayouts !== rulesFor(document, day).beforePayouts) return true;
-  return holdsDigest !== (await digestHolds(await readHoldsOfDay(env.DB, day)));
+async function haveFindingsChanged(db: D1Database, day: string, { inputs }: FinalDay, bots: number): Promise<boolean> {
+  return inputs.botsRevision !== bots || inputs.holdsDigest !== (await digestHolds(await readHoldsOfDay(db, day)));
 }
 
 async function deleteLogs(env: Env, days: string[]): Promise<void> {
@@ -67,13 +65,18 @@ export async function recountDueDays(env: Env, document: ConfigDocument, nowMs: 
     if (!final) await start(day);
     else if (final.logExpired) expired.push(day);
     else if ((final.unpaid && microsPerView !== undefined) || newlyOwned.includes(day)) await start(day);
-    else if ((watched || final.unpaid) && (await haveFindingsChanged(env, document, day, final, bots)))
+    else if (
+      (watched || !final.monthClosed) &&
+      final.inputs.rules.beforePayouts !== isBeforePayouts(document.payouts, day)
+    )
       await start(day);
+    else if (watched && (await haveFindingsChanged(env.DB, day, final, bots))) await start(day);
     else if (watched || expiring) {
-      const changed = await hasLogChanged(env.VIEW_LOG, day, final.inputs);
+      const changed = await hasLogChanged(env.VIEW_LOG, day, final);
       if (changed) await start(day);
       else if (expiring && !final.unpaid) expired.push(day);
-      else if (changed === undefined) await start(day, final.inputs.logDigest);
+      else if (changed === undefined && nowMs < Date.parse(day) + DAY_MS + LATE_LOG_MS)
+        await start(day, final.inputs.logDigest);
     }
   }
 

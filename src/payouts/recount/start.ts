@@ -4,7 +4,9 @@ import { randomId } from "../../platform/digest.ts";
 import type { Env } from "../../platform/env.ts";
 import { unsetSecret } from "../../platform/secrets.ts";
 import { DAY_MS } from "../../platform/time.ts";
+import { readFinalDays } from "../ledger/days-store.ts";
 import type { Recount, RuleSettings } from "../schemas.ts";
+import { isBeforePayouts } from "../settings.ts";
 import type { Run, Sizes } from "./run.ts";
 import { failRun, insertRun } from "./runs-store.ts";
 import { startInstance } from "./scheduler.ts";
@@ -13,12 +15,16 @@ const SIZES: Sizes = { taskBytes: TASK_BYTES, taskFiles: TASK_FILES, instanceSub
 
 export const isFinal = (day: string, nowMs: number): boolean => nowMs >= Date.parse(day) + DAY_MS + FINAL_AFTER_MS;
 
-export const rulesFor = ({ payouts, views }: ConfigDocument, day: string): RuleSettings => ({
-  ringAccounts: payouts.ringAccounts,
-  anonymousPerAddress: payouts.anonymousPerAddress,
-  anonymousPaid: views.anonymous === "paid",
-  beforePayouts: payouts.from !== undefined && day < payouts.from,
-});
+async function rulesFor(db: D1Database, { payouts, views }: ConfigDocument, day: string): Promise<RuleSettings> {
+  // Turning anonymous plays off says nothing of the ones that were paid already.
+  const posted = views.anonymous === "off" ? (await readFinalDays(db, day)).get(day) : undefined;
+  return {
+    ringAccounts: payouts.ringAccounts,
+    anonymousPerAddress: payouts.anonymousPerAddress,
+    anonymousPaid: posted?.inputs.rules.anonymousPaid ?? views.anonymous === "paid",
+    beforePayouts: isBeforePayouts(payouts, day),
+  };
+}
 
 /** Records a run, starts its Workflow, and returns its id. */
 export async function startRecount(
@@ -31,13 +37,14 @@ export async function startRecount(
   if (!env.HASH_SECRET) throw unsetSecret("HASH_SECRET");
   const id = `${day}-${randomId(6)}`;
   const final = isFinal(day, nowMs);
+  const rules = await rulesFor(env.DB, document, day);
   const run: Run = {
     format: 1,
     id,
     number: await insertRun(env.DB, { id, day, final, trigger }, nowMs),
     day,
     final,
-    rules: rulesFor(document, day),
+    rules,
     microsPerView: document.payouts.microsPerView ?? null,
     currency: document.payouts.currency,
     sizes: SIZES,

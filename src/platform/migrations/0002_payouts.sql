@@ -81,6 +81,12 @@ CREATE TABLE final_days (
   log_expired INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 
+-- The newest run that existed when a day was last imported into. Every later run reads that import.
+CREATE TABLE imports (
+  day TEXT PRIMARY KEY,
+  after_run INTEGER NOT NULL
+) WITHOUT ROWID;
+
 -- What a run found beyond the day's earlier entries. `outcome` is 'payable', or the reason for not paying.
 -- `month` is the statement that takes the entry. An empty creator means none.
 CREATE TABLE ledger (
