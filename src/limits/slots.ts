@@ -29,7 +29,8 @@ function stateNow(slot: Slot | undefined, limit: Limit, nowMs: number): Timed {
     return algorithm.advance(slot.state, slot.rate.limit > limit.limit ? slot.rate : limit, atMs);
   const former = ALGORITHMS[slot.algorithm];
   return algorithm.spend(
-    algorithm.start(atMs),
+    // It starts from long ago, since a bucket would take `atMs` for a time at which it was full.
+    algorithm.advance(algorithm.start(0), limit, atMs),
     limit,
     former.used(former.advance(slot.state, slot.rate, atMs), slot.rate),
   );

@@ -54,10 +54,17 @@ beforeAll(async () => {
     unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
   };
   server = await startServer({ workers: [caller] });
+  const closed = http.createServer();
+  await once(closed.listen(0, "127.0.0.1"), "listening");
+  const closedUrl = `http://127.0.0.1:${closed.address().port}`;
+  closed.close();
   server.callerUrl = (await server.miniflare.unsafeGetDirectURL("caller")).origin;
   await server.admin("PUT", "/config", {
     policies: { default: { limits: [{ limit: 100, window: "1h" }], timeout: "30s" } },
-    sites: [{ host: "shop.example", origin: originUrl, rules: [{ name: "all", path: "/*" }] }],
+    sites: [
+      { host: "shop.example", origin: originUrl, rules: [{ name: "all", path: "/*" }] },
+      { host: "down.example", origin: closedUrl, rules: [{ name: "all", path: "/*" }] },
+    ],
   });
 });
 afterAll(async () => {
@@ -140,6 +147,14 @@ test.each([
   await sleep(300);
   const caller = { site: "shop.example", rule: "all", identity: address };
   expect((await server.api("POST", "/limit/peek", caller)).json.remaining).toBe(99);
+});
+
+test("a request with a body is refunded when the origin cannot be reached", async () => {
+  const headers = { host: "down.example", "cf-connecting-ip": "192.0.2.3" };
+  const [response] = await once(http.request(server.url, { method: "POST", headers }).end("a body"), "response");
+  expect(response.resume().statusCode).toBe(502);
+  const caller = { site: "down.example", rule: "all", identity: "192.0.2.3" };
+  expect((await server.api("POST", "/limit/peek", caller)).json.remaining).toBe(100);
 });
 
 describe("a service binding", () => {

@@ -143,6 +143,16 @@ test("a limit of 10¹² over 366 days is exact to the token and the millisecond"
   expect(peek(slots, limits, limit, START_MS).retryAfterMs).toBe(windowMs);
 });
 
+test("a charge can still be refunded after its bucket's window has changed", () => {
+  const [before, after] = ["1h", "2h"].map((window) => resolveLimits([{ name: "plan", limit: 10, window }]));
+  const { decision, slots } = take(new Map(), before, 8, START_MS);
+  const changed = take(slots, after, 1, START_MS + 1).slots;
+  const charge = { atMs: START_MS, wholeAtMs: START_MS + decision.resetMs };
+  expect(peek(amend(changed, before[0], charge, -8, START_MS + 2), after, 0, START_MS + 2).remaining).toBeGreaterThan(
+    1,
+  );
+});
+
 test("a calendar month ends when the month does", () => {
   const limits = resolveLimits([{ algorithm: "fixed-window", limit: 1, window: "1mo" }]);
   const nowMs = Date.parse("2028-02-28T00:00:00Z");

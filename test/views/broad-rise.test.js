@@ -18,6 +18,10 @@ test.each([
 
 test.each([
   ["three networks with little honest company", [world(100, 0, 8), ...onEach(3, (as) => botsOn(as)(1600, 4, 7))]],
+  [
+    "two networks, each larger than its honest company",
+    [world(600, 0, 3), ...onEach(2, (as) => botsOn(as)(1000, 0, 3))],
+  ],
   ["three networks of eight prefixes", [world(1500, 0, 4), ...onEach(3, (as) => farmOn(as, 8)(1200, 0, 3))]],
   [
     "a network that hides behind a larger one",

@@ -17,6 +17,12 @@ test.each([
 test.each([
   ["a quiet video whose other networks rise too", [carrier(20, 0, 5), carrier(4750, 5, 8), world(250, 5, 8)]],
   ["a quiet video that grows tenfold and more", [carrier(20, 0, 5), carrier(600, 5, 8)]],
+  ["a quiet video that grows fiftyfold", [carrier(20, 0, 3), carrier(1000, 3, 5)]],
+  ["a video that was silent for ten minutes", [carrier(100, 0, 3), carrier(5000, 13, 14)]],
+  [
+    "a video whose views came once a minute",
+    [...[0, 1, 2].map((at) => carrier(6000, at, at + 0.01)), carrier(2000, 3, 5)],
+  ],
   ["a video that three minutes of traffic speak for", [carrier(100, 0, 3), carrier(20_000, 3, 4)]],
 ])("the only carrier of %s is not held", (_, streams) => {
   expect(run(streams).statuses).toEqual([]);

@@ -7,9 +7,12 @@ const HALF_LIFE_SECONDS = 1800;
 /** Seconds of traffic that make a history. The last minute is never learned, so a steady video has them within three. */
 const HISTORY_SECONDS = 90;
 /** A longer silence between views counts as this much traffic. */
-const GAP_SECONDS = 30;
+const GAP_SECONDS = 60;
 /** Fewer views than this say nothing about shares. */
 const HISTORY_VIEWS = 20;
+
+/** A history of fewer views than this, for each minute of traffic, is cheap to fake. */
+const TRICKLE_VIEWS = 15;
 
 /** What is usual for a video. Older views weigh less. */
 export interface Baseline {
@@ -56,6 +59,8 @@ export function learn(baseline: Baseline, second: number, { network, prefix }: S
 
 const hasHistory = ({ views, weight, trafficSeconds }: Baseline): boolean =>
   views >= HISTORY_VIEWS && weight > 0 && trafficSeconds >= HISTORY_SECONDS;
+
+export const isTrickle = ({ views, trafficSeconds }: Baseline): boolean => 60 * views < TRICKLE_VIEWS * trafficSeconds;
 
 /** A network's or prefix's usual share of the views. It is 0 while the video has no history. */
 export function usualShare(baseline: Baseline, name: string): number {

@@ -1,7 +1,7 @@
 // Sets a source's views beside those of its company: the other sources, except any that were held in this minute.
 // Held sources are left out of the views and of the baseline alike, or holding one would make the next look large.
 import type { HoldScope, Source } from "../hold-scope.ts";
-import { type Baseline, usualPerMinute, usualShare } from "./baseline.ts";
+import { type Baseline, isTrickle, usualPerMinute, usualShare } from "./baseline.ts";
 import { type Cell, viewsIn } from "./cells.ts";
 
 export const WINDOW_SECONDS = 60;
@@ -31,6 +31,8 @@ export interface Usual {
   perMinute: number;
   share: number;
   companyShare: number;
+  /** The history is too thin to excuse a flood. */
+  trickle: boolean;
 }
 
 export interface Comparison {
@@ -75,6 +77,7 @@ export function compare({ second, baseline, held, others }: Minute, target: Targ
     perMinute: usualPerMinute(baseline, second - WINDOW_SECONDS),
     share: shareOf(baseline, [target]),
     companyShare: Math.max(0, 1 - shareOf(baseline, [target, ...held])),
+    trickle: isTrickle(baseline),
   };
   const company = others.filter((cell) => !includes(target, cell));
   return { own, company, second, seconds: WINDOW_SECONDS, usual };

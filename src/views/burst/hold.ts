@@ -46,6 +46,8 @@ export interface Hold {
   views: Record<string, number>;
   /** The usual share of what it covers, from before the burst. */
   share: number;
+  /** Whether that share was of a mere trickle. */
+  trickle: boolean;
   /** Whether its views are spread over its network's prefixes. */
   spread: boolean;
   /** If its source rose at a stroke: its company's views a minute until then. */
@@ -97,6 +99,7 @@ export function newHold(id: string, { target, comparison }: Suspect, minute: Min
     },
     views: {},
     share: covered.usual.share,
+    trickle: covered.usual.trickle,
     spread: isSpread(own),
     companyBefore: jumped ? perMinuteOf(before, "company") : null,
     unheld: 0,
@@ -111,7 +114,7 @@ export function isCalm(hold: Hold, minute: Comparison, settings: BurstSettings):
   if (viewsIn(minute.own) < settings.minViews / 2) return true;
   // Released views are learned, so their hold ends as they become usual: by a margin, or chance would open another.
   if (hold.status === "released") return !isUnusual(minute, UNUSUAL_ODDS / 2);
-  const usual = { ...minute.usual, share: hold.share, perMinute: hold.evidence.usualPerMinute };
+  const usual = { ...minute.usual, share: hold.share, trickle: hold.trickle, perMinute: hold.evidence.usualPerMinute };
   return !isUnusual({ ...minute, usual });
 }
 
@@ -119,7 +122,7 @@ export function isCalm(hold: Hold, minute: Comparison, settings: BurstSettings):
 export function levelOf(minute: Comparison): Usual {
   const [own, company] = [perMinuteOf(latest(minute), "own"), perMinuteOf(latest(minute), "company")];
   const perMinute = own + company;
-  return { perMinute, share: own / (perMinute || 1), companyShare: company / (perMinute || 1) };
+  return { perMinute, share: own / (perMinute || 1), companyShare: company / (perMinute || 1), trickle: false };
 }
 
 /** Whether a released source is now far larger or less spread than what was released, so that its hold shelters a new burst. */

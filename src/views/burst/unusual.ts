@@ -8,19 +8,17 @@ export const UNUSUAL_ODDS = 4;
 export const DOMINANT_SHARE = 0.9;
 /** A company counts as no less than this part of its usual size, so that a source is not blamed when others leave. */
 const LEAST_COMPANY = 0.5;
-/** A history of fewer views a minute than this is cheap to fake, and does not excuse a flood. */
-const TRICKLE_VIEWS = 30;
 /** A flood is this many times the usual views. */
 const FLOOD_GROWTH = 50;
 
 /** Whether the source has grown `odds` times as much as its company. With no usual share, it always has. */
 export function isUnusual(comparison: Comparison, odds = UNUSUAL_ODDS): boolean {
-  const { perMinute, share, companyShare } = comparison.usual;
+  const { perMinute, share, companyShare, trickle } = comparison.usual;
   if (share * perMinute === 0) return true;
   const [own, company] = [perMinuteOf(comparison, "own"), perMinuteOf(comparison, "company")];
   const growth = own / (share * perMinute);
   if (share >= DOMINANT_SHARE) {
-    if (perMinute >= TRICKLE_VIEWS || growth < FLOOD_GROWTH) return false;
+    if (!trickle || growth < FLOOD_GROWTH) return false;
     // A carrier's flood is spread, and brings some viewers from elsewhere.
     return !isSpread(comparison.own) || own * (1 - DOMINANT_SHARE) >= odds * DOMINANT_SHARE * company;
   }

@@ -7,6 +7,8 @@ import { MAIN_PART } from "./suspicion.ts";
 const CARRIED_PART = 0.15;
 /** A rise is broad when small and unsuspected networks are this much of it. */
 const BROAD_PART = 0.2;
+/** They must also be this large beside the network in question, or two farms would vouch for each other. */
+const LEAST_BESIDE = 0.75;
 
 const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
@@ -14,7 +16,7 @@ const sum = (counts: number[]): number => counts.reduce((total, count) => total 
 function isCarried(own: number, others: number[], unheld: number): boolean {
   const rise = own + sum(others) + unheld;
   const small = sum([own, ...others].filter((views) => views < CARRIED_PART * rise));
-  if (own < MAIN_PART * rise && small + unheld >= BROAD_PART * rise) return true;
+  if (own < MAIN_PART * rise && small + unheld >= Math.max(BROAD_PART * rise, LEAST_BESIDE * own)) return true;
   // A larger network may be a burst on top of an honest rise, so the rest are judged without it too.
   const [largest = 0, ...rest] = others.toSorted((a, b) => b - a);
   return largest >= MAIN_PART * rise && largest > own && isCarried(own, rest, unheld);
