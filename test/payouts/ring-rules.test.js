@@ -46,6 +46,11 @@ test.each([
   ["a main target and two of five others", members(2000, () => ["main", ...pick(T, 2)]), {}],
   ["two of five targets, and a launch", [...members(2000, () => ["trailer", ...pick(T, 2)]), ...launch(2000)], {}],
   ["two of five targets, and the top two", [...members(2000, () => [...pick(T, 2), ...TOP_TWO]), ...launch(2000)], {}],
+  [
+    "five well-watched targets, and half add a launch",
+    [...members(2000, (index) => [...T, ...(index % 2 ? ["trailer"] : [])]), ...launch(2000)],
+    each(T, 1500),
+  ],
   ["no ring: a launch and one of three small videos", newcomers(4000, () => ["trailer", ...pick(U, 1)]), each(U, 400)],
   ["no ring: a launch and a sequel", newcomers(3000, () => ["trailer", ...(random() < 0.55 ? ["sequel"] : [])]), {}],
   ["no ring: a hit and the top two", newcomers(3000, () => ["trailer", ...TOP_TWO]), { trailer: 4000 }],

@@ -19,7 +19,10 @@ export const couldBeTarget = ({ newcomers }: Audience, ringAccounts: number): bo
 
 export const establishedPerNewcomer = ({ newcomers, established }: Audience): number => established / newcomers;
 
+export const isWatchedAcrossSite = ({ established }: Audience, establishedAccounts: number): boolean =>
+  established > 0 && established >= 0.05 * establishedAccounts;
+
 /** Watched across the site, and by enough established accounts to say so. New accounts can be expected to find it. */
 export const isPopular = (audience: Audience, establishedAccounts: number, ringAccounts: number): boolean =>
-  audience.established >= 0.05 * establishedAccounts &&
+  isWatchedAcrossSite(audience, establishedAccounts) &&
   audience.established >= Math.min(audience.newcomers, ringAccounts) / 2;

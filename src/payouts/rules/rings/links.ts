@@ -1,5 +1,5 @@
 // Two videos that share new accounts, and the honest reasons that they can have for it.
-import type { Audience } from "./audiences.ts";
+import { type Audience, isWatchedAcrossSite } from "./audiences.ts";
 
 /** Two videos, and the new accounts that watched both. */
 export interface Link<Video extends Audience = Audience> {
@@ -52,11 +52,22 @@ const sharedPerNewcomer = ({ newcomers }: Audience, links: Link[]): number =>
  * The links from a launch to much smaller videos, if its new accounts go on to about one of those each, or fewer.
  * The links among the smaller videos still count, so a ring cannot hide behind a launch.
  */
-export function sideShowLinks(links: Link[], popular: (video: Audience) => boolean): Set<Link> {
+export function sideShowLinks(
+  links: Link[],
+  popular: (video: Audience) => boolean,
+  establishedAccounts: number,
+): Set<Link> {
   const isSideShow = (launch: Audience, other: Audience): boolean =>
     !popular(launch) && !popular(other) && isMuchLarger(launch, other);
+  // A small site's top videos have too few viewers to be called popular, but they are no sign of a ring.
+  const toObscure = (launch: Audience, own: Link[]): Link[] =>
+    own.filter(({ videos }) =>
+      videos.every((video) => video === launch || !isWatchedAcrossSite(video, establishedAccounts)),
+    );
   const launches = [...linksByVideo(links, isSideShow)];
-  return new Set(launches.flatMap(([launch, own]) => (sharedPerNewcomer(launch, own) < 1.5 ? own : [])));
+  return new Set(
+    launches.flatMap(([launch, own]) => (sharedPerNewcomer(launch, toObscure(launch, own)) < 1.5 ? own : [])),
+  );
 }
 
 /**
@@ -66,7 +77,9 @@ export function sideShowLinks(links: Link[], popular: (video: Audience) => boole
 export function coverLinks(links: Link[], popular: (video: Audience) => boolean): Set<Link> {
   const isFedBy = (video: Audience, other: Audience): boolean =>
     popular(video) && (!popular(other) || isMuchLarger(other, video));
-  const sources = [...linksByVideo(links, isFedBy)];
-  const cover = new Set(sources.flatMap(([video, own]) => (sharedPerNewcomer(video, own) >= 0.5 ? [video] : [])));
-  return new Set(links.filter(({ videos }) => videos.every((video) => cover.has(video))));
+  const sourcesOf = linksByVideo(links, isFedBy);
+  // What feeds a video cannot explain more shared accounts than it sent.
+  const isCover = (video: Audience, shared: number): boolean =>
+    sharedPerNewcomer(video, sourcesOf.get(video) ?? []) >= Math.max(0.5, shared / video.newcomers);
+  return new Set(links.filter(({ videos, shared }) => videos.every((video) => isCover(video, shared))));
 }

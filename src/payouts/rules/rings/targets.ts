@@ -38,7 +38,7 @@ export function findSuspects<Video extends Audience>(
 ): Suspects<Video>[] {
   const popular = (video: Audience): boolean => isPopular(video, establishedAccounts, ringAccounts);
   const close = links.filter((link) => closeness(link) >= LOOSE);
-  const excused = new Set([...sideShowLinks(close, popular), ...coverLinks(close, popular)]);
+  const excused = new Set([...sideShowLinks(close, popular, establishedAccounts), ...coverLinks(close, popular)]);
   const suspect = close.filter((link) => !excused.has(link));
   const tight = suspect.filter(
     (link) => closeness(link) >= TIGHT && !isOrdinary(link, establishedAccounts, ringAccounts),
