@@ -148,3 +148,11 @@ test("every view ends either shown or in exactly one rejected hold, and every ho
     { seed: 4, numRuns: 30 },
   );
 });
+
+test("a late shard's views open no second hold, dated earlier, on a source that is held", () => {
+  const checker = newChecker();
+  const burstAt = (second) => [{ second, day: "fake", network: "AS666", prefix: "farm", views: 250 }];
+  review(checker, "life", burstAt(START + 20), START + 21, settings);
+  review(checker, "life", burstAt(START + 5), START + 22, settings);
+  expect(checker.holds.map(({ openedSecond }) => openedSecond)).toEqual([START + 20]);
+});

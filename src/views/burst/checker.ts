@@ -186,7 +186,8 @@ export function review(
     // A shard's clock may be ahead of this one.
     if (second > checker.atSecond) advance(checker, Math.min(second, nowSecond), settings, cleared);
     checker.cells.push(...cells);
-    if (settings.enabled) detect(checker, id, second, settings);
+    // The recount ranks holds by when they opened, so a late shard's views must not date one before the last.
+    if (settings.enabled) detect(checker, id, Math.max(second, checker.holds.at(-1)?.openedSecond ?? 0), settings);
   }
   advance(checker, nowSecond, settings, cleared);
   return cleared;
