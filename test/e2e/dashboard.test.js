@@ -130,7 +130,7 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     await click(page, "button", "Save");
     await see(page, "Not saved. Mend the marked fields.");
     expect(await errorAt("policies.default.limits.0.window")).toMatch(/^"1M" is ambiguous/);
-    expect(await errorAt("payouts.microsPerView")).toBe("must be a whole number from 0 to 1000000");
+    expect(await errorAt("payouts.microsPerView")).toBe("must be a whole number from 0 to 100000000");
     expect(await errorAt("sites")).toMatch(/^sites\.0\.host: must be a host name/);
     expect(await focused(page)).toBe("policies.default.limits.0.window");
 
