@@ -5,6 +5,7 @@ import { digest } from "../platform/digest.ts";
 import type { Env } from "../platform/env.ts";
 import { keyObject, retrying } from "../platform/objects.ts";
 import { invalid, unavailable } from "../platform/problem.ts";
+import { sum } from "../platform/sum.ts";
 import { secondOf } from "../platform/time.ts";
 import type { ObjectHit } from "./counting.ts";
 import { MEMBER_DIGITS, objectIndexOf } from "./hourly-set.ts";
@@ -61,8 +62,6 @@ async function recordForKey(env: Env, config: Config, key: string, stored: strin
   const byStripe = Map.groupBy(hits, ({ member }) => (member ? objectIndexOf(member, idStripes) : anyStripe));
   return sum(await Promise.all([...byStripe].map(([stripe, some]) => sendToStripe(env, config, stored, stripe, some))));
 }
-
-const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
 /** Records hits durably, with one object call for each key. Nothing is sent unless all are valid. */
 export async function recordHits(env: Env, request: Hit | Hit[]): Promise<Recorded> {

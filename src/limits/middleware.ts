@@ -1,5 +1,6 @@
 import type { Context, Env as HonoEnv, MiddlewareHandler } from "hono";
 import { clientAddress, subscriberRange } from "../platform/address.ts";
+import type { Soon } from "../platform/soon.ts";
 import type { Decision } from "./decision.ts";
 import { appendLimitHeaders, type HeaderStyle, limitHeaders } from "./headers.ts";
 import { isPreflight } from "./preflight.ts";
@@ -11,7 +12,7 @@ export interface Limiter {
   limit(request: LimitRequest): Promise<Decision>;
 }
 
-type FromContext<E extends HonoEnv, Value> = (c: Context<E>) => Value | Promise<Value>;
+type FromContext<E extends HonoEnv, Value> = (c: Context<E>) => Soon<Value>;
 
 export interface RateLimitOptions<E extends HonoEnv> {
   limiter: Limiter | ((c: Context<E>) => Limiter);
@@ -25,7 +26,7 @@ export interface RateLimitOptions<E extends HonoEnv> {
   /** By default `["draft-10"]`. */
   headers?: HeaderStyle[];
   /** Replaces the default refusal, an RFC 9457 problem. The headers are added to it. */
-  onRefused?: (c: Context<E>, decision: Decision) => Response | Promise<Response>;
+  onRefused?: (c: Context<E>, decision: Decision) => Soon<Response>;
 }
 
 declare module "hono" {

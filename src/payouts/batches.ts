@@ -22,9 +22,3 @@ export function* batches<Item>(
 
 export const chunks = <Item>(items: Iterable<Item>, length: number): Generator<Item[]> =>
   batches(items, () => 1, length);
-
-export function sum<Item>(items: Iterable<Item>, weigh: (item: Item) => number): number {
-  let total = 0;
-  for (const item of items) total += weigh(item);
-  return total;
-}

@@ -1,4 +1,4 @@
-import { sum } from "../batches.ts";
+import { sum } from "../../platform/sum.ts";
 import { DROP_REASONS } from "../reasons.ts";
 import type { VideoRow } from "../schemas.ts";
 import { ADJUSTMENT, type RowRange } from "./statements-store.ts";

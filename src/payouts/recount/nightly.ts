@@ -23,9 +23,6 @@ const RUNS_TIDIED = 10;
 const DAYS_EXPIRED = 30;
 const DELETE_CALLS = 1000;
 
-const isOlder = (day: string, age: string | undefined, nowMs: number): boolean =>
-  age !== undefined && Date.parse(day) + DAY_MS + durationMs(age) <= nowMs;
-
 async function haveFindingsChanged(db: D1Database, day: string, { inputs }: FinalDay, bots: number): Promise<boolean> {
   return inputs.botsRevision !== bots || inputs.holdsDigest !== (await digestHolds(await readHoldsOfDay(db, day)));
 }
@@ -60,8 +57,9 @@ export async function recountDueDays(env: Env, document: ConfigDocument, nowMs: 
   const expired: string[] = [];
   for (const day of logged.filter((day) => isFinal(day, nowMs)).reverse()) {
     const final = finalDays.get(day);
-    const watched = !isOlder(day, lookBack, nowMs);
-    const expiring = isOlder(day, logRetention, nowMs) && expired.length < DAYS_EXPIRED;
+    const ageMs = nowMs - Date.parse(day) - DAY_MS;
+    const watched = ageMs < durationMs(lookBack);
+    const expiring = logRetention !== undefined && ageMs >= durationMs(logRetention) && expired.length < DAYS_EXPIRED;
     if (!final) await start(day);
     else if (final.logExpired) expired.push(day);
     else if ((final.unpaid && microsPerView !== undefined) || newlyOwned.includes(day)) await start(day);
@@ -75,8 +73,7 @@ export async function recountDueDays(env: Env, document: ConfigDocument, nowMs: 
       const changed = await hasLogChanged(env.VIEW_LOG, day, final);
       if (changed) await start(day);
       else if (expiring && !final.unpaid) expired.push(day);
-      else if (changed === undefined && nowMs < Date.parse(day) + DAY_MS + LATE_LOG_MS)
-        await start(day, final.inputs.logDigest);
+      else if (changed === undefined && ageMs < LATE_LOG_MS) await start(day, final.inputs.logDigest);
     }
   }
 

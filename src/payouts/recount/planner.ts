@@ -1,6 +1,8 @@
 // Cuts work into tasks that are each small, whatever the day's size and however unevenly its keys are spread.
+
 import { D1_BATCH_BYTES, MAX_SHUFFLE_ROUNDS, SHUFFLE_BUCKETS } from "../../platform/bounds.ts";
-import { batches, sum } from "../batches.ts";
+import { sum } from "../../platform/sum.ts";
+import { batches } from "../batches.ts";
 import type { Segment } from "../log/days.ts";
 import type { Job, Plan, Shuffle, Task } from "./job.ts";
 import { noteKey, readSegmentsPage } from "./records.ts";

@@ -1,5 +1,6 @@
 import { D1_BATCH_BYTES } from "../../platform/bounds.ts";
-import { batches, sum } from "../batches.ts";
+import { sum } from "../../platform/sum.ts";
+import { batches } from "../batches.ts";
 import { ownerOnDay } from "../ledger/owners-store.ts";
 import type { Outcome } from "../reasons.ts";
 import type { PlannedRun, Run } from "./run.ts";

@@ -1,7 +1,8 @@
 import { CHILDREN_AT_ONCE } from "../../platform/bounds.ts";
 import type { Env } from "../../platform/env.ts";
+import { sum } from "../../platform/sum.ts";
 import { MINUTE_MS, SECOND_MS } from "../../platform/time.ts";
-import { batches, chunks, sum } from "../batches.ts";
+import { batches, chunks } from "../batches.ts";
 import { isTask, type Job, type Task } from "./job.ts";
 import { plan, planCost } from "./planner.ts";
 import type { InstanceParams, PlannedRun, Steps } from "./run.ts";

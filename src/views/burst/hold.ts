@@ -1,4 +1,5 @@
 // A hold, and when it starts and stops covering its source.
+import { sum } from "../../platform/sum.ts";
 import type { HoldScope } from "../hold-scope.ts";
 import { type Cell, viewsIn } from "./cells.ts";
 import {
@@ -68,7 +69,7 @@ export interface WatchedCell extends Cell {
 
 export const isOpen = (hold: Hold): boolean => hold.status === "open";
 export const isActive = (hold: Hold): boolean => hold.scope.untilSecond === null;
-export const heldViews = (hold: Hold): number => Object.values(hold.views).reduce((sum, views) => sum + views, 0);
+export const heldViews = (hold: Hold): number => sum(Object.values(hold.views));
 
 export const firstUnsettled = (cells: WatchedCell[], second: number): number =>
   cells.reduce((first, cell) => (cell.settled ? first : Math.min(first, cell.second)), second);

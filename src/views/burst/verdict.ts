@@ -1,4 +1,5 @@
 // The checker's own verdict on a hold. It is rejection, unless the time that the hold was open showed an honest cause.
+import { sum } from "../../platform/sum.ts";
 import { type Hold, heldViews } from "./hold.ts";
 import type { BurstSettings } from "./settings.ts";
 import { MAIN_PART } from "./suspicion.ts";
@@ -9,8 +10,6 @@ const CARRIED_PART = 0.15;
 const BROAD_PART = 0.2;
 /** They must also be this large beside the network in question, or two farms would vouch for each other. */
 const LEAST_BESIDE = 0.75;
-
-const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
 /** Whether `own` views are a minor part of a broad rise, beside those of other held networks and of unheld ones. */
 function isCarried(own: number, others: number[], unheld: number): boolean {
