@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { ConfigRow } from "../src/config/store.ts";
-import type { Env } from "../src/platform/env.ts";
+import type { Env } from "../src/platform/runtime/env.ts";
 
 /** A copy of the configuration, for isolates that start while D1 is away. */
 export class ConfigCopyObject extends DurableObject<Env> {

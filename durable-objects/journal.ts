@@ -1,15 +1,16 @@
 import { DurableObject } from "cloudflare:workers";
-import { keyTotalsStatements } from "../src/hits/totals-store.ts";
 import { type BacklogFigures, BacklogStore } from "../src/journal/backlog-store.ts";
 import { Drain } from "../src/journal/drain.ts";
 import type { Entry, Parcel, Table } from "../src/journal/entry.ts";
 import { writeSegment } from "../src/journal/segment.ts";
-import { afterRun } from "../src/platform/alarm.ts";
-import { ALARM_LOST_MS, D1_SPACING_MS, SEGMENT_BYTES, SEGMENT_SPACING_MS } from "../src/platform/bounds.ts";
-import type { Env } from "../src/platform/env.ts";
+import { keyTotalsStatements } from "../src/keys/totals-store.ts";
+import { D1_SPACING_MS, SEGMENT_BYTES, SEGMENT_SPACING_MS } from "../src/platform/bounds/delivery.ts";
+import { ALARM_LOST_MS } from "../src/platform/bounds/objects.ts";
+import { afterRun } from "../src/platform/objects/alarm.ts";
+import type { Env } from "../src/platform/runtime/env.ts";
 import { MINUTE_MS } from "../src/platform/time.ts";
-import { holdStatements } from "../src/views/holds-store.ts";
-import { videoTotalsStatements } from "../src/views/totals-store.ts";
+import { holdStatements } from "../src/views/d1/holds-store.ts";
+import { videoTotalsStatements } from "../src/views/d1/totals-store.ts";
 
 const STATEMENTS: Record<Table, (db: D1Database, rowsJson: string) => D1PreparedStatement[]> = {
   keyTotals: keyTotalsStatements,

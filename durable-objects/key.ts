@@ -1,6 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { countHits, type HitsOutcome, knowsId, type ObjectHit } from "../src/hits/counting.ts";
-import { tallyDelivered, tallyEntries, tallyFailed } from "../src/hits/tally.ts";
+import type { Decision } from "../src/core/decision.ts";
 import { type Delivery, journalOf } from "../src/journal/delivery.ts";
 import {
   charge,
@@ -11,19 +10,20 @@ import {
   type Settled,
   settle,
   type WrongPlan,
-} from "../src/limits/charging.ts";
-import type { Decision } from "../src/limits/decision.ts";
-import { isKeySpent, KEY_FORMAT, type KeyState, newKeyState, sweepKey } from "../src/limits/key-state.ts";
-import type { Bill } from "../src/limits/receipts.ts";
-import { type PackedReply, packReply, unpackCall } from "../src/limits/wire.ts";
-import { HAND_OVER_TIMEOUT_MS } from "../src/platform/bounds.ts";
-import { within } from "../src/platform/deadline.ts";
-import { randomId } from "../src/platform/digest.ts";
-import type { Env } from "../src/platform/env.ts";
-import { logFault } from "../src/platform/events.ts";
-import { ObjectStore } from "../src/platform/object-store.ts";
-import { journalObject } from "../src/platform/objects.ts";
-import { after, type Soon } from "../src/platform/soon.ts";
+} from "../src/keys/object/charging.ts";
+import { countHits, type HitsOutcome, knowsId, type ObjectHit } from "../src/keys/object/counting.ts";
+import { isKeySpent, KEY_FORMAT, type KeyState, newKeyState, sweepKey } from "../src/keys/object/key-state.ts";
+import type { Bill } from "../src/keys/object/receipts.ts";
+import { tallyDelivered, tallyEntries, tallyFailed } from "../src/keys/object/totals.ts";
+import { type PackedReply, packReply, unpackCall } from "../src/keys/wire.ts";
+import { HAND_OVER_TIMEOUT_MS } from "../src/platform/bounds/delivery.ts";
+import { randomId } from "../src/platform/crypto/digest.ts";
+import { ObjectStore } from "../src/platform/objects/object-store.ts";
+import { journalObject } from "../src/platform/objects/stubs.ts";
+import { within } from "../src/platform/runtime/deadline.ts";
+import type { Env } from "../src/platform/runtime/env.ts";
+import { logFault } from "../src/platform/runtime/log.ts";
+import { after, type Soon } from "../src/platform/runtime/soon.ts";
 import { secondOf } from "../src/platform/time.ts";
 
 /** One key, or one stripe of it: its ring, limit states, call ids and totals. */

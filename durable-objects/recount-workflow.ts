@@ -1,7 +1,7 @@
 import { WorkflowEntrypoint, type WorkflowEvent, type WorkflowStep } from "cloudflare:workers";
 import { runInstance } from "../src/payouts/recount/instance.ts";
 import type { InstanceParams } from "../src/payouts/recount/run.ts";
-import type { Env } from "../src/platform/env.ts";
+import type { Env } from "../src/platform/runtime/env.ts";
 
 /** A failing step gives up after about four minutes of pauses, well before its run counts as dead. */
 const STEP_POLICY = {

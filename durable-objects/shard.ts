@@ -1,14 +1,15 @@
 import { DurableObject } from "cloudflare:workers";
-import { HourlySet } from "../src/hits/hourly-set.ts";
-import { HAND_OVER_TIMEOUT_MS, VIEW_TICK_MS } from "../src/platform/bounds.ts";
-import { within } from "../src/platform/deadline.ts";
-import { randomId } from "../src/platform/digest.ts";
-import type { Env } from "../src/platform/env.ts";
-import { ObjectStore } from "../src/platform/object-store.ts";
-import { retrying, videoObject } from "../src/platform/objects.ts";
-import { handToJournal, retryLater } from "../src/views/hand-over.ts";
-import type { ReportReply } from "../src/views/home.ts";
-import { dueBy, unpackReport } from "../src/views/intake.ts";
+import { HourlySet } from "../src/core/hourly-set.ts";
+import { HAND_OVER_TIMEOUT_MS } from "../src/platform/bounds/delivery.ts";
+import { VIEW_TICK_MS } from "../src/platform/bounds/views.ts";
+import { randomId } from "../src/platform/crypto/digest.ts";
+import { ObjectStore } from "../src/platform/objects/object-store.ts";
+import { retrying, videoObject } from "../src/platform/objects/stubs.ts";
+import { within } from "../src/platform/runtime/deadline.ts";
+import type { Env } from "../src/platform/runtime/env.ts";
+import { handToJournal, retryLater } from "../src/views/object/hand-over.ts";
+import type { ReportReply } from "../src/views/object/home.ts";
+import { dueBy, unpackReport } from "../src/views/object/intake.ts";
 import {
   hasPassedAllOn,
   hasToldAll,
@@ -18,8 +19,8 @@ import {
   SHARD_FORMAT,
   type ShardState,
   takeShardReport,
-} from "../src/views/shard.ts";
-import type { ShardPlace, Slice } from "../src/views/splits.ts";
+} from "../src/views/object/shard.ts";
+import type { ShardPlace, Slice } from "../src/views/object/splits.ts";
 
 /** Some of a hot video's viewers, for one clock hour. It dedupes and logs, and tells home its counts. */
 export class ShardObject extends DurableObject<Env> {

@@ -1,16 +1,17 @@
 import { DurableObject } from "cloudflare:workers";
-import { Ring } from "../src/hits/counters/ring.ts";
-import { hourDeletionMs } from "../src/hits/hourly-set.ts";
-import { HAND_OVER_TIMEOUT_MS, MAX_BACKOFF_MS, VIEW_TICK_MS } from "../src/platform/bounds.ts";
-import { within } from "../src/platform/deadline.ts";
-import { randomId } from "../src/platform/digest.ts";
-import type { Env } from "../src/platform/env.ts";
-import { logFault } from "../src/platform/events.ts";
-import { ObjectStore } from "../src/platform/object-store.ts";
-import { shardObject } from "../src/platform/objects.ts";
+import { Ring } from "../src/core/counters/ring.ts";
+import { hourDeletionMs } from "../src/core/hourly-set.ts";
+import { HAND_OVER_TIMEOUT_MS, MAX_BACKOFF_MS } from "../src/platform/bounds/delivery.ts";
+import { VIEW_TICK_MS } from "../src/platform/bounds/views.ts";
+import { randomId } from "../src/platform/crypto/digest.ts";
+import { ObjectStore } from "../src/platform/objects/object-store.ts";
+import { shardObject } from "../src/platform/objects/stubs.ts";
+import { within } from "../src/platform/runtime/deadline.ts";
+import type { Env } from "../src/platform/runtime/env.ts";
+import { logFault } from "../src/platform/runtime/log.ts";
 import { HOUR_MS, secondOf } from "../src/platform/time.ts";
 import type { HoldStatus } from "../src/views/burst/hold.ts";
-import { handToJournal } from "../src/views/hand-over.ts";
+import { handToJournal } from "../src/views/object/hand-over.ts";
 import {
   dropHour,
   HOME_FORMAT,
@@ -23,10 +24,10 @@ import {
   type Tally,
   takeReport,
   takeTally,
-} from "../src/views/home.ts";
-import { type ObjectSettings, unpackReport } from "../src/views/intake.ts";
-import { entriesDelivered, overrule, reviewArrivals } from "../src/views/review.ts";
-import { type ShardPlace, type Slice, sliceFor } from "../src/views/splits.ts";
+} from "../src/views/object/home.ts";
+import { type ObjectSettings, unpackReport } from "../src/views/object/intake.ts";
+import { entriesDelivered, overrule, reviewArrivals } from "../src/views/object/review.ts";
+import { type ShardPlace, type Slice, sliceFor } from "../src/views/object/splits.ts";
 
 /** A video's home: its ring, burst checker and totals. Until the video splits, it also judges every report. */
 export class VideoObject extends DurableObject<Env> {

@@ -4,11 +4,11 @@ import { gate } from "./gate/gate.ts";
 import { findSite } from "./gate/sites.ts";
 import { toProblem } from "./http/failure.ts";
 import { problemReply } from "./http/reply.ts";
-import type { Env } from "./platform/env.ts";
-import { Problem } from "./platform/problem.ts";
-import type { Soon } from "./platform/soon.ts";
+import { Problem } from "./platform/input/problem.ts";
+import type { Env } from "./platform/runtime/env.ts";
+import type { Soon } from "./platform/runtime/soon.ts";
 import { routes } from "./routes.ts";
-import { viewCors } from "./views/origins.ts";
+import { viewCors } from "./views/worker/origins.ts";
 
 const failureReply = (error: unknown): Response => problemReply(toProblem(error));
 

@@ -1,19 +1,20 @@
 // The package's `tallygate/core`: the counters and algorithms that the Worker runs, for any runtime.
 import type * as z from "zod";
-import type { Decision } from "./limits/decision.ts";
-import { type LimitSpec, resolveLimits } from "./limits/limit.ts";
-import { limitList, limitSpec } from "./limits/settings.ts";
-import { peek, type Slots, take } from "./limits/slots.ts";
-import { MAX_AMOUNT, MAX_WINDOW_MS } from "./platform/bounds.ts";
-import { fieldErrors } from "./platform/validate.ts";
+import { limitList, limitSpec } from "./config/settings/policies.ts";
+import type { Decision } from "./core/decision.ts";
+import { type LimitSpec, resolveLimits } from "./core/limit.ts";
+import { peek, type Slots, take } from "./core/slots.ts";
+import { MAX_WINDOW_MS } from "./platform/bounds/limits.ts";
+import { MAX_AMOUNT } from "./platform/bounds/requests.ts";
+import { fieldErrors } from "./platform/input/validate.ts";
 
-export type { HitCounter } from "./hits/counters/counter.ts";
-export { QueueCounter } from "./hits/counters/queue.ts";
-export { Ring } from "./hits/counters/ring.ts";
-export { RunningTotalRing } from "./hits/counters/running-total.ts";
-export { StripedCounter } from "./hits/counters/striped.ts";
-export type { AlgorithmName } from "./limits/algorithms/index.ts";
-export type { Decision, LimitStatus } from "./limits/decision.ts";
+export type { AlgorithmName } from "./core/algorithms/index.ts";
+export type { HitCounter } from "./core/counters/counter.ts";
+export { QueueCounter } from "./core/counters/queue.ts";
+export { Ring } from "./core/counters/ring.ts";
+export { RunningTotalRing } from "./core/counters/running-total.ts";
+export { StripedCounter } from "./core/counters/striped.ts";
+export type { Decision, LimitStatus } from "./core/decision.ts";
 export type { LimitSpec };
 
 declare const opaque: unique symbol;

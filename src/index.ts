@@ -1,6 +1,6 @@
 import { handleRequest } from "./app.ts";
 import { runNightly } from "./nightly.ts";
-import type { Env } from "./platform/env.ts";
+import type { Env } from "./platform/runtime/env.ts";
 
 export { ConfigCopyObject } from "../durable-objects/config-copy.ts";
 export { JournalObject } from "../durable-objects/journal.ts";

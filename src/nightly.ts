@@ -1,8 +1,8 @@
 import { currentConfig } from "./config/cache.ts";
-import { foldOldTotals } from "./hits/totals-store.ts";
+import { foldOldTotals } from "./keys/totals-store.ts";
 import { recountDueDays } from "./payouts/recount/nightly.ts";
-import { durationMs } from "./platform/duration.ts";
-import type { Env } from "./platform/env.ts";
+import { durationMs } from "./platform/input/duration.ts";
+import type { Env } from "./platform/runtime/env.ts";
 import { dayOf } from "./platform/time.ts";
 
 /** The cron trigger's work. Each job catches up by itself after a missed night, and one that fails stops no other. */

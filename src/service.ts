@@ -1,5 +1,6 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import { currentConfig } from "./config/cache.ts";
+import type { Decision } from "./core/decision.ts";
 import { findGateCaller } from "./gate/identity.ts";
 import { countHitsInWindow, recordHits } from "./hits/hits.ts";
 import {
@@ -13,10 +14,8 @@ import {
   type TotalsRequest,
   totalsRequest,
 } from "./hits/schemas.ts";
-import { readTotals } from "./hits/totals-store.ts";
-import type { Settled } from "./limits/charging.ts";
-import type { Decision } from "./limits/decision.ts";
-import { limit, peek, reset, settle } from "./limits/operations.ts";
+import type { Settled } from "./keys/object/charging.ts";
+import { readTotals } from "./keys/totals-store.ts";
 import {
   type LimitRequest,
   limitRequest,
@@ -27,10 +26,11 @@ import {
   type SettleRequest,
   settleRequest,
 } from "./limits/schemas.ts";
-import type { Env } from "./platform/env.ts";
-import { validate } from "./platform/validate.ts";
-import { startPlay } from "./views/plays.ts";
+import { limit, peek, reset, settle } from "./limits/worker/operations.ts";
+import { validate } from "./platform/input/validate.ts";
+import type { Env } from "./platform/runtime/env.ts";
 import { type PlayInput, type PlayTicket, playRequest, videoPath } from "./views/schemas.ts";
+import { startPlay } from "./views/worker/plays.ts";
 
 /**
  * Tallygate for a service binding. The binding is the permission, so there is no key. Each method takes what

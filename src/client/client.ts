@@ -1,5 +1,5 @@
+import type { Decision } from "../core/decision.ts";
 import type { CountRequest, Hit, HitCount, KeyTotals, Recorded, TotalsRequest } from "../hits/schemas.ts";
-import type { Decision } from "../limits/decision.ts";
 import type { LimitRequest, PeekRequest, ResetRequest, SettleRequest } from "../limits/schemas.ts";
 import type { PlayInput, PlayTicket, PublicCount } from "../views/schemas.ts";
 import { type BufferOptions, createBuffer, type HitBuffer } from "./buffer.ts";

@@ -1,8 +1,8 @@
 // Asks for limit decisions, and makes a degraded one when there is no answer.
-import { type Decision, stateless } from "../limits/decision.ts";
+import { type Decision, stateless } from "../core/decision.ts";
 import type { LimitRequest } from "../limits/schemas.ts";
+import type { FieldError } from "../platform/input/validate.ts";
 import { SECOND_MS } from "../platform/time.ts";
-import type { FieldError } from "../platform/validate.ts";
 import { isOutage, TallygateError } from "./error.ts";
 import type { Settings } from "./options.ts";
 import { type Call, send } from "./transport.ts";

@@ -1,6 +1,7 @@
 // The package's `tallygate/client`.
+
+export type { Decision, LimitStatus, Reason } from "../core/decision.ts";
 export type { CountRequest, Hit, HitCount, KeyTotals, Recorded } from "../hits/schemas.ts";
-export type { Decision, LimitStatus, Reason } from "../limits/decision.ts";
 export type { LimitRequest, PeekRequest, ResetRequest, SettleRequest } from "../limits/schemas.ts";
 export type { PlayInput, PlayTicket, PublicCount } from "../views/schemas.ts";
 export type { BufferOptions, HitBuffer } from "./buffer.ts";

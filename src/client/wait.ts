@@ -1,4 +1,4 @@
-import type { Decision } from "../limits/decision.ts";
+import type { Decision } from "../core/decision.ts";
 import { MINUTE_MS } from "../platform/time.ts";
 import { TallygateError } from "./error.ts";
 import { sleep } from "./sleep.ts";

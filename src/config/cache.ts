@@ -1,20 +1,20 @@
 import { waitUntil } from "cloudflare:workers";
-import type { FormerStripes } from "../hits/stripes.ts";
 import {
   CONFIG_FIRST_READ_TIMEOUT_MS,
   CONFIG_MAX_AGE_MS,
   CONFIG_READ_TIMEOUT_MS,
   CONFIG_REFRESH_MS,
-} from "../platform/bounds.ts";
-import { within } from "../platform/deadline.ts";
-import type { Env } from "../platform/env.ts";
-import { logFault } from "../platform/events.ts";
-import { perIsolate } from "../platform/isolate.ts";
-import { configCopyObject, retrying } from "../platform/objects.ts";
-import { unavailable } from "../platform/problem.ts";
-import type { Soon } from "../platform/soon.ts";
+} from "../platform/bounds/config.ts";
+import { unavailable } from "../platform/input/problem.ts";
+import { configCopyObject, retrying } from "../platform/objects/stubs.ts";
+import { within } from "../platform/runtime/deadline.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import { perIsolate } from "../platform/runtime/isolate.ts";
+import { logFault } from "../platform/runtime/log.ts";
+import type { Soon } from "../platform/runtime/soon.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { type ConfigRow, readConfigRow } from "./store.ts";
+import type { FormerStripes } from "./stripes.ts";
 
 export interface Config {
   /** 0 until a document has been saved. */

@@ -1,13 +1,13 @@
-import { canonicalHost } from "../gate/settings.ts";
-import { retireStripes } from "../hits/stripes.ts";
-import { MAX_BODY_BYTES } from "../platform/bounds.ts";
-import type { Env } from "../platform/env.ts";
-import { configCopyObject, retrying } from "../platform/objects.ts";
-import { invalid, Problem, unavailable } from "../platform/problem.ts";
-import { validate } from "../platform/validate.ts";
+import { MAX_BODY_BYTES } from "../platform/bounds/requests.ts";
+import { invalid, Problem, unavailable } from "../platform/input/problem.ts";
+import { validate } from "../platform/input/validate.ts";
+import { configCopyObject, retrying } from "../platform/objects/stubs.ts";
+import type { Env } from "../platform/runtime/env.ts";
 import { adoptConfig, type Config, parseConfigRow } from "./cache.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
+import { canonicalHost } from "./settings/sites.ts";
 import { readConfigRow, writeConfigRow } from "./store.ts";
+import { retireStripes } from "./stripes.ts";
 
 /** Each round is won by one editor, so this many can save at once. */
 const EDIT_ROUNDS = 32;

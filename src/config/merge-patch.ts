@@ -1,5 +1,5 @@
-import { MAX_JSON_DEPTH } from "../platform/bounds.ts";
-import { invalid } from "../platform/problem.ts";
+import { MAX_JSON_DEPTH } from "../platform/bounds/requests.ts";
+import { invalid } from "../platform/input/problem.ts";
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);

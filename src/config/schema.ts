@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { siteSettings } from "../gate/settings.ts";
-import { counterSettings } from "../hits/settings.ts";
-import { storageSettings } from "../journal/settings.ts";
-import { headerSettings, policySettings } from "../limits/settings.ts";
-import { payoutSettings } from "../payouts/settings.ts";
-import { viewSettings } from "../views/settings.ts";
+import { counterSettings } from "./settings/counters.ts";
+import { payoutSettings } from "./settings/payouts.ts";
+import { headerSettings, policySettings } from "./settings/policies.ts";
+import { siteSettings } from "./settings/sites.ts";
+import { storageSettings } from "./settings/storage.ts";
+import { viewSettings } from "./settings/views.ts";
 
 /** The configuration document. Each feature's settings.ts defines its part. */
 export const configDocument = z

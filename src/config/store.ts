@@ -1,4 +1,4 @@
-import type { FormerStripes } from "../hits/stripes.ts";
+import type { FormerStripes } from "./stripes.ts";
 
 export const CONFIG_FORMAT = 1;
 

@@ -1,10 +1,10 @@
 import type { Config } from "../config/cache.ts";
-import { decide, knownRefusal, type Ruling } from "../limits/decide.ts";
-import type { Decision } from "../limits/decision.ts";
-import type { Question } from "../limits/plans.ts";
-import { requirePolicy } from "../limits/policy.ts";
-import { MAX_GATE_DELAY_MS } from "../platform/bounds.ts";
-import type { Env } from "../platform/env.ts";
+import type { Decision } from "../core/decision.ts";
+import { decide, knownRefusal, type Ruling } from "../limits/worker/decide.ts";
+import type { Question } from "../limits/worker/plans.ts";
+import { requirePolicy } from "../limits/worker/policy.ts";
+import { MAX_GATE_DELAY_MS } from "../platform/bounds/gate.ts";
+import type { Env } from "../platform/runtime/env.ts";
 import { requestCaller } from "./identity.ts";
 import type { Rule, Site } from "./sites.ts";
 

@@ -1,11 +1,11 @@
 import type { Config } from "../config/cache.ts";
 import { type HeaderFields, problemReply } from "../http/reply.ts";
-import { appendLimitHeaders, limitHeaders } from "../limits/headers.ts";
-import { isPreflight } from "../limits/preflight.ts";
-import { refusalReply } from "../limits/refusal.ts";
-import type { Env } from "../platform/env.ts";
-import { logFault } from "../platform/events.ts";
-import { Problem } from "../platform/problem.ts";
+import { appendLimitHeaders, limitHeaders } from "../limits/http/headers.ts";
+import { isPreflight } from "../limits/http/preflight.ts";
+import { refusalReply } from "../limits/http/refusal.ts";
+import { Problem } from "../platform/input/problem.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import { logFault } from "../platform/runtime/log.ts";
 import { admit, type Charge, refundAll } from "./admit.ts";
 import { forward } from "./forward.ts";
 import { matchingRules, type Site } from "./sites.ts";

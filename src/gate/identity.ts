@@ -1,11 +1,11 @@
 import { parse as parseCookies } from "hono/utils/cookie";
-import type { Caller } from "../limits/caller.ts";
-import type { FindGateCaller } from "../limits/operations.ts";
-import { type Address, clientAddress, parseRange, subscriberRange } from "../platform/address.ts";
-import type { Secrets } from "../platform/env.ts";
-import { invalid } from "../platform/problem.ts";
-import { pseudonym } from "../platform/pseudonym.ts";
-import { canonicalHost } from "./settings.ts";
+import { canonicalHost } from "../config/settings/sites.ts";
+import type { Caller } from "../limits/worker/caller.ts";
+import type { FindGateCaller } from "../limits/worker/operations.ts";
+import { pseudonym } from "../platform/crypto/pseudonym.ts";
+import { type Address, clientAddress, parseRange, subscriberRange } from "../platform/input/address.ts";
+import { invalid } from "../platform/input/problem.ts";
+import type { Secrets } from "../platform/runtime/env.ts";
 import { findSite, type Rule, type Site } from "./sites.ts";
 
 /** Enough of the host and rule to recognise a key on the dashboard, within a key's 256 bytes. */

@@ -1,6 +1,6 @@
-import { memo } from "../platform/memo.ts";
+import { type RuleSettings, ruleName, type SiteSettings } from "../config/settings/sites.ts";
+import { memo } from "../platform/runtime/memo.ts";
 import { matchesPath, pathReadings, patternSegments } from "./paths.ts";
-import { type RuleSettings, ruleName, type SiteSettings } from "./settings.ts";
 
 export interface Rule extends RuleSettings {
   name: string;

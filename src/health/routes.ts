@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { currentConfig } from "../config/cache.ts";
 import { route } from "../http/route.ts";
-import { readDegraded } from "../limits/degraded-store.ts";
+import { readDegraded } from "../limits/worker/degraded-store.ts";
 import { readLastRecount } from "../payouts/recount/runs-store.ts";
-import type { Env } from "../platform/env.ts";
-import { logFault } from "../platform/events.ts";
-import { journalObject, retrying } from "../platform/objects.ts";
-import { countOpenHolds } from "../views/final-store.ts";
+import { journalObject, retrying } from "../platform/objects/stubs.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import { logFault } from "../platform/runtime/log.ts";
+import { countOpenHolds } from "../views/d1/final-store.ts";
 import { type Health, health } from "./schemas.ts";
 
 async function readBacklog(env: Env, nowMs: number): Promise<Health["backlog"]> {

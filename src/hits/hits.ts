@@ -1,17 +1,17 @@
 import { type Config, currentConfig } from "../config/cache.ts";
+import { stripingOf } from "../config/stripes.ts";
+import { MEMBER_DIGITS, objectIndexOf } from "../core/hourly-set.ts";
 import { deliveryOf } from "../journal/delivery.ts";
-import { MAX_AHEAD_SECONDS, MAX_LIVE_IDS, RING_SECONDS } from "../platform/bounds.ts";
-import { digest } from "../platform/digest.ts";
-import type { Env } from "../platform/env.ts";
-import { keyObject, retrying } from "../platform/objects.ts";
-import { invalid, unavailable } from "../platform/problem.ts";
+import type { ObjectHit } from "../keys/object/counting.ts";
+import { storedKey } from "../keys/stored-key.ts";
+import { MAX_AHEAD_SECONDS, MAX_LIVE_IDS, RING_SECONDS } from "../platform/bounds/hits.ts";
+import { digest } from "../platform/crypto/digest.ts";
+import { invalid, unavailable } from "../platform/input/problem.ts";
+import { keyObject, retrying } from "../platform/objects/stubs.ts";
+import type { Env } from "../platform/runtime/env.ts";
 import { sum } from "../platform/sum.ts";
 import { secondOf } from "../platform/time.ts";
-import type { ObjectHit } from "./counting.ts";
-import { MEMBER_DIGITS, objectIndexOf } from "./hourly-set.ts";
 import type { CountRequest, Hit, HitCount, Recorded } from "./schemas.ts";
-import { storedKey } from "./stored-key.ts";
-import { stripingOf } from "./stripes.ts";
 
 function checkTime({ at }: Hit, field: string, nowSecond: number): void {
   if (at === undefined) return;

@@ -1,4 +1,5 @@
 import { route } from "../http/route.ts";
+import { readTopKeys, readTotals } from "../keys/totals-store.ts";
 import { dayOf } from "../platform/time.ts";
 import { countHitsInWindow, recordHits } from "./hits.ts";
 import {
@@ -11,7 +12,6 @@ import {
   topKeysQuery,
   totalsQuery,
 } from "./schemas.ts";
-import { readTopKeys, readTotals } from "./totals-store.ts";
 
 export const hitRoutes = [
   route(

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { MAX_BATCH_HITS, RING_SECONDS } from "../platform/bounds.ts";
-import { flagInQuery, secret, text, whole, wholeInQuery, word } from "../platform/fields.ts";
-import { day } from "../platform/timestamp.ts";
+import { RING_SECONDS } from "../platform/bounds/hits.ts";
+import { MAX_BATCH_HITS } from "../platform/bounds/requests.ts";
+import { flagInQuery, secret, text, whole, wholeInQuery, word } from "../platform/input/fields.ts";
+import { day } from "../platform/input/timestamp.ts";
 
 export const hit = z.strictObject({
   key: text,

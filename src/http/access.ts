@@ -1,6 +1,6 @@
-import type { Secrets } from "../platform/env.ts";
-import { Problem } from "../platform/problem.ts";
-import { secretValues, unsetSecret } from "../platform/secrets.ts";
+import { secretValues, unsetSecret } from "../platform/crypto/secrets.ts";
+import { Problem } from "../platform/input/problem.ts";
+import type { Secrets } from "../platform/runtime/env.ts";
 
 /** Who may call a route. `optional` routes check a key only when one is sent. */
 export type Access = "public" | "optional" | "key" | "admin";

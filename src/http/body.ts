@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { Problem } from "../platform/problem.ts";
+import { Problem } from "../platform/input/problem.ts";
 
 function refuse(maxBytes: number): never {
   throw new Problem(413, "body_too_large", `The body is over ${maxBytes / 2 ** 20} MiB. Send it in smaller parts.`);

@@ -1,5 +1,5 @@
-import { logFault } from "../platform/events.ts";
-import { Problem, unavailable } from "../platform/problem.ts";
+import { Problem, unavailable } from "../platform/input/problem.ts";
+import { logFault } from "../platform/runtime/log.ts";
 
 const PROGRAM_ERRORS = [TypeError, RangeError, ReferenceError, SyntaxError];
 

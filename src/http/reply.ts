@@ -1,4 +1,4 @@
-import type { Problem } from "../platform/problem.ts";
+import type { Problem } from "../platform/input/problem.ts";
 
 export type HeaderFields = Record<string, string>;
 

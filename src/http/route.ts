@@ -1,10 +1,10 @@
 import type { Context } from "hono";
 import * as z from "zod";
-import { MAX_BODY_BYTES } from "../platform/bounds.ts";
-import type { Env } from "../platform/env.ts";
-import { invalid } from "../platform/problem.ts";
-import type { Soon } from "../platform/soon.ts";
-import { validate } from "../platform/validate.ts";
+import { MAX_BODY_BYTES } from "../platform/bounds/requests.ts";
+import { invalid } from "../platform/input/problem.ts";
+import { validate } from "../platform/input/validate.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import type { Soon } from "../platform/runtime/soon.ts";
 import { type Access, openers, requireKey } from "./access.ts";
 import { parseJson, readText } from "./body.ts";
 import { jsonReply } from "./reply.ts";

@@ -1,6 +1,6 @@
-import { durationMs } from "../platform/duration.ts";
-import { memo } from "../platform/memo.ts";
-import type { StorageSettings } from "./settings.ts";
+import type { StorageSettings } from "../config/settings/storage.ts";
+import { durationMs } from "../platform/input/duration.ts";
+import { memo } from "../platform/runtime/memo.ts";
 
 /** The settings that a key's object needs to deliver its totals. They come with each call, so objects never read D1. */
 export interface Delivery {

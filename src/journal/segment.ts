@@ -1,4 +1,4 @@
-import { digest } from "../platform/digest.ts";
+import { digest } from "../platform/crypto/digest.ts";
 
 export const LOG_FORMAT = 1;
 

@@ -1,12 +1,12 @@
 import { currentConfig } from "../config/cache.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type Route, route } from "../http/route.ts";
-import { after } from "../platform/soon.ts";
-import { listAssignments } from "./assignments-store.ts";
-import { limitHeaders } from "./headers.ts";
-import { assign, type FindGateCaller, limit, peek, reset, settle } from "./operations.ts";
-import { refusalReply } from "./refusal.ts";
+import { after } from "../platform/runtime/soon.ts";
+import { limitHeaders } from "./http/headers.ts";
+import { refusalReply } from "./http/refusal.ts";
 import * as schemas from "./schemas.ts";
+import { listAssignments } from "./worker/assignments-store.ts";
+import { assign, type FindGateCaller, limit, peek, reset, settle } from "./worker/operations.ts";
 
 const post = { method: "POST", access: "key" } as const;
 const assignments = { path: "/admin/assignments", access: "admin" } as const;

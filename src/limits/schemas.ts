@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { parseAddress } from "../platform/address.ts";
-import { secret, text, whole } from "../platform/fields.ts";
-import { type Decision, REASONS } from "./decision.ts";
-import { limitList, limitSpec } from "./settings.ts";
+import { limitList, limitSpec } from "../config/settings/policies.ts";
+import { type Decision, REASONS } from "../core/decision.ts";
+import { parseAddress } from "../platform/input/address.ts";
+import { secret, text, whole } from "../platform/input/fields.ts";
 
 const policy = z
   .union([text, limitSpec, limitList], {

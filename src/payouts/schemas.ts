@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { MAX_AMOUNT } from "../platform/bounds.ts";
-import { text, wholeInQuery, word } from "../platform/fields.ts";
-import { day, parseDay } from "../platform/timestamp.ts";
+import { MAX_AMOUNT } from "../platform/bounds/requests.ts";
+import { text, wholeInQuery, word } from "../platform/input/fields.ts";
+import { day, parseDay } from "../platform/input/timestamp.ts";
 import { DROP_REASONS } from "./reasons.ts";
 
 const dropped = z.partialRecord(z.enum(DROP_REASONS), z.number()).describe("Unpaid views by reason.");

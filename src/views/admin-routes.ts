@@ -1,13 +1,13 @@
 import { route } from "../http/route.ts";
-import { logEvent } from "../platform/events.ts";
-import { retrying, videoObject } from "../platform/objects.ts";
-import { Problem } from "../platform/problem.ts";
+import { Problem } from "../platform/input/problem.ts";
+import { retrying, videoObject } from "../platform/objects/stubs.ts";
+import { logEvent } from "../platform/runtime/log.ts";
 import { dayOf } from "../platform/time.ts";
-import { listHolds, writeVerdict } from "./holds-store.ts";
-import { forgetVideo } from "./reads.ts";
+import { listHolds, writeVerdict } from "./d1/holds-store.ts";
+import { readBreakdown, readTopVideos } from "./d1/totals-store.ts";
+import { readVideo, registerVideo, unregistered } from "./d1/videos-store.ts";
 import * as schemas from "./schemas.ts";
-import { readBreakdown, readTopVideos } from "./totals-store.ts";
-import { readVideo, registerVideo, unregistered } from "./videos-store.ts";
+import { forgetVideo } from "./worker/reads.ts";
 
 const oneVideo = { path: "/admin/videos/:video", access: "admin", params: schemas.videoPath } as const;
 

@@ -1,6 +1,6 @@
-import { type Address, deviceRange, routedPrefix } from "../platform/address.ts";
-import type { Secrets } from "../platform/env.ts";
-import { pseudonym } from "../platform/pseudonym.ts";
+import { pseudonym } from "../platform/crypto/pseudonym.ts";
+import { type Address, deviceRange, routedPrefix } from "../platform/input/address.ts";
+import type { Secrets } from "../platform/runtime/env.ts";
 
 /** One line of the view log, in format 1. Viewers, devices and addresses appear only as pseudonyms. */
 export interface LoggedView {

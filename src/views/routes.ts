@@ -1,15 +1,15 @@
 import { currentConfig } from "../config/cache.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type AppContext, route } from "../http/route.ts";
-import { limitHeaders } from "../limits/headers.ts";
-import { refusalReply } from "../limits/refusal.ts";
-import { clientAddress } from "../platform/address.ts";
-import { Problem } from "../platform/problem.ts";
-import { requireAllowedOrigin } from "./origins.ts";
-import { startAnonymousPlay, startPlay } from "./plays.ts";
-import { publicCountsOf } from "./reads.ts";
-import { type Reporter, reportView } from "./reports.ts";
+import { limitHeaders } from "../limits/http/headers.ts";
+import { refusalReply } from "../limits/http/refusal.ts";
+import { clientAddress } from "../platform/input/address.ts";
+import { Problem } from "../platform/input/problem.ts";
 import * as schemas from "./schemas.ts";
+import { requireAllowedOrigin } from "./worker/origins.ts";
+import { startAnonymousPlay, startPlay } from "./worker/plays.ts";
+import { publicCountsOf } from "./worker/reads.ts";
+import { type Reporter, reportView } from "./worker/reports.ts";
 
 const CACHED = { "cache-control": "public, max-age=1" };
 

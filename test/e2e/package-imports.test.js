@@ -10,10 +10,10 @@ function check(files) {
 test("imports that follow the rules pass", async () => {
   const { status, output } = await check({
     "src/index.ts": 'export { KeyObject } from "../durable-objects/key.ts";',
-    "src/platform/env.ts": 'import type { KeyObject } from "../../durable-objects/key.ts";',
+    "src/platform/runtime/env.ts": 'import type { KeyObject } from "../../durable-objects/key.ts";',
     "src/config/schema.ts": 'import { a } from "../payouts/settings.ts";',
     "src/health/routes.ts": 'import { a } from "../payouts/store.ts";',
-    "src/limits/slots.ts": '// No Date.now() here.\nimport type { A } from "../hits/hits.ts";',
+    "src/core/slots.ts": '// No Date.now() here.\nimport type { A } from "../hits/hits.ts";',
     "src/hits/hits.ts": "Date.now();",
   });
   expect([status, output]).toEqual([0, "The import rules hold in 7 files.\n"]);
@@ -24,7 +24,7 @@ test.each([
   ["src/views/a/b.ts", 'import type { A } from "../../payouts/a.ts";', "views may not import src/payouts/a.ts"],
   ["src/gate/a.ts", 'export * from "../views/a.ts";', "gate may not import src/views/a.ts"],
   ["src/limits/a.ts", 'await import("../app.ts");', "limits may not import src/app.ts"],
-  ["src/config/a.ts", 'import "../views/reads.ts";', "config may not import src/views/reads.ts"],
+  ["src/config/a.ts", 'import "../views/reads.ts";', "config may not import src/views/worker/reads.ts"],
   ["src/app.ts", 'import { KeyObject } from "../durable-objects/key.ts";', "only src/index.ts may import"],
   ["src/new/a.ts", "", 'give the folder "new" its place'],
   ["src/hits/counters/a.ts", 'import { Hono } from "hono";', "may not use Hono"],
@@ -32,7 +32,7 @@ test.each([
   ["src/limits/algorithms/a.ts", "Math.random();", "may not use a random source"],
   ["src/platform/time.ts", "Date.now();", "may not use a clock"],
 ])("%s is caught with %j", async (file, code, fault) => {
-  const { status, output } = await check({ "src/limits/slots.ts": 'import "../platform/time.ts";', [file]: code });
+  const { status, output } = await check({ "src/core/slots.ts": 'import "../platform/time.ts";', [file]: code });
   expect(status).toBe(1);
   expect(output).toMatch(new RegExp(`^${file}: .*${fault}.*\n$`));
 });

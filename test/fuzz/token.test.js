@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { openToken, sealToken } from "../../src/views/token.ts";
+import { openToken, sealToken } from "../../src/views/worker/token.ts";
 import { AWKWARD_NAMES, hostileText } from "./inputs.js";
 
 const RUNS = { seed: 1, numRuns: 500 };

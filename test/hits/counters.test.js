@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { QueueCounter } from "../../src/hits/counters/queue.ts";
-import { Ring } from "../../src/hits/counters/ring.ts";
-import { RunningTotalRing } from "../../src/hits/counters/running-total.ts";
-import { StripedCounter } from "../../src/hits/counters/striped.ts";
+import { QueueCounter } from "../../src/core/counters/queue.ts";
+import { Ring } from "../../src/core/counters/ring.ts";
+import { RunningTotalRing } from "../../src/core/counters/running-total.ts";
+import { StripedCounter } from "../../src/core/counters/striped.ts";
 
 const COUNTERS = {
   queue: () => new QueueCounter(),

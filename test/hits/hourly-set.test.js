@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HourlySet } from "../../src/hits/hourly-set.ts";
+import { HourlySet } from "../../src/core/hourly-set.ts";
 import { memoryRows, randomHex, seeded } from "../support/synthetic.js";
 
 function filled(length) {

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { foldOldTotals } from "../../src/hits/totals-store.ts";
+import { foldOldTotals } from "../../src/keys/totals-store.ts";
 import { admin, api, body, configure, intercepted, newIsolate, range } from "../support/api.js";
 import { advance, advanceToNext, DAY, HOUR, jump, MINUTE, occupied, SECOND } from "../support/clock.js";
 

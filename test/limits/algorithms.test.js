@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { ALGORITHM_NAMES } from "../../src/limits/algorithms/index.ts";
-import { resolveLimits } from "../../src/limits/limit.ts";
-import { amend, peek, take } from "../../src/limits/slots.ts";
+import { ALGORITHM_NAMES } from "../../src/core/algorithms/index.ts";
+import { resolveLimits } from "../../src/core/limit.ts";
+import { amend, peek, take } from "../../src/core/slots.ts";
 
 const START_MS = 1_800_000_000_000;
 const spec = fc.record({ limit: fc.integer({ min: 1, max: 40 }), windowMs: fc.integer({ min: 1, max: 3000 }) });

@@ -2,7 +2,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { keyObject } from "../../src/platform/objects.ts";
+import { keyObject } from "../../src/platform/objects/stubs.ts";
 import { api, body, limit, newIsolate, range } from "../support/api.js";
 import { advance, advanceToNext, DAY, jump, MINUTE, SECOND } from "../support/clock.js";
 

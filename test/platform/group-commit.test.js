@@ -1,5 +1,5 @@
 import { beforeEach, expect, test, vi } from "vitest";
-import { GroupCommit } from "../../src/platform/group-commit.ts";
+import { GroupCommit } from "../../src/platform/objects/group-commit.ts";
 import { seeded } from "../support/synthetic.js";
 
 beforeEach(() => {

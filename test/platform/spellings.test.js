@@ -1,7 +1,13 @@
 import { expect, test } from "vitest";
-import { deviceRange, parseAddress, RangeSet, routedPrefix, subscriberRange } from "../../src/platform/address.ts";
-import { durationMs } from "../../src/platform/duration.ts";
-import { parseDay, parseTimestamp } from "../../src/platform/timestamp.ts";
+import {
+  deviceRange,
+  parseAddress,
+  RangeSet,
+  routedPrefix,
+  subscriberRange,
+} from "../../src/platform/input/address.ts";
+import { durationMs } from "../../src/platform/input/duration.ts";
+import { parseDay, parseTimestamp } from "../../src/platform/input/timestamp.ts";
 
 test("durations are read in any letter case, but a capital M is not guessed at", () => {
   expect(["500ms", "1.5s", " 10 S ", "1m", "1H", "30d", "0.07s"].map(durationMs)).toEqual([

@@ -2,7 +2,7 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, test, vi } from "vitest";
 import { VideoObject } from "../../durable-objects/video.ts";
-import { videoObject } from "../../src/platform/objects.ts";
+import { videoObject } from "../../src/platform/objects/stubs.ts";
 import { admin, atHome, body, configure, newIsolate, play, range, views, watch } from "../support/api.js";
 import { advance, advanceToNext, HOUR, jump, MINUTE, occupied, SECOND } from "../support/clock.js";
 import { logged } from "../support/log.js";

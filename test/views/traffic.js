@@ -1,7 +1,8 @@
 // Synthetic traffic, played through the burst checker alone.
+
+import { burstSettings } from "../../src/config/settings/bursts.ts";
 import { addCell, listCells } from "../../src/views/burst/cells.ts";
 import { newChecker, review } from "../../src/views/burst/checker.ts";
-import { burstSettings } from "../../src/views/burst/settings.ts";
 import { covers } from "../../src/views/hold-scope.ts";
 import { seeded } from "../support/synthetic.js";
 

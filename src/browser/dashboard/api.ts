@@ -1,5 +1,5 @@
 // Calls to Tallygate's own routes, and the key that opens them.
-import type { FieldError } from "../../platform/validate.ts";
+import type { FieldError } from "../../platform/input/validate.ts";
 
 const STORED_KEY = "tallygate.key";
 const TIMEOUT_MS = 30_000;

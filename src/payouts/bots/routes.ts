@@ -1,8 +1,8 @@
 import { route } from "../../http/route.ts";
-import { MAX_BOTS } from "../../platform/bounds.ts";
-import type { Secrets } from "../../platform/env.ts";
-import { Problem } from "../../platform/problem.ts";
-import { pseudonym } from "../../platform/pseudonym.ts";
+import { MAX_BOTS } from "../../platform/bounds/payouts.ts";
+import { pseudonym } from "../../platform/crypto/pseudonym.ts";
+import { Problem } from "../../platform/input/problem.ts";
+import type { Secrets } from "../../platform/runtime/env.ts";
 import * as schemas from "../schemas.ts";
 import { addBot, listBots, removeBot } from "./store.ts";
 

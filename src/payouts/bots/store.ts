@@ -1,5 +1,5 @@
-import { MAX_BOTS } from "../../platform/bounds.ts";
-import { PAGE_QUERY_ROWS, toPage } from "../../platform/page.ts";
+import { MAX_BOTS } from "../../platform/bounds/payouts.ts";
+import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
 import { isoTime } from "../../platform/time.ts";
 import type { Bot } from "../schemas.ts";
 

@@ -1,11 +1,11 @@
-import type { Env } from "../../platform/env.ts";
-import { logEvent } from "../../platform/events.ts";
-import { Problem } from "../../platform/problem.ts";
+import { isBeforePayouts, type PayoutSettings } from "../../config/settings/payouts.ts";
+import { Problem } from "../../platform/input/problem.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { logEvent } from "../../platform/runtime/log.ts";
 import { DAY_MS, dayOf, monthStartMs } from "../../platform/time.ts";
-import { readLiveDays } from "../../views/final-store.ts";
+import { readLiveDays } from "../../views/d1/final-store.ts";
 import { hasLogChanged, listLoggedDays } from "../log/days.ts";
 import type { MonthHeader } from "../schemas.ts";
-import { isBeforePayouts, type PayoutSettings } from "../settings.ts";
 import { readFinalDays } from "./days-store.ts";
 import { readMonth, writeClosing } from "./statements-store.ts";
 

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/browser/esm/sync";
-import { CSV_QUERY_ROWS } from "../../platform/bounds.ts";
+import { CSV_QUERY_ROWS } from "../../platform/bounds/payouts.ts";
 import { DROP_REASONS } from "../reasons.ts";
 import type { MonthHeader, StatementRow, VideoRow } from "../schemas.ts";
 import { textStream } from "../text-stream.ts";

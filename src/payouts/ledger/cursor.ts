@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { invalid } from "../../platform/problem.ts";
+import { invalid } from "../../platform/input/problem.ts";
 
 /** The row that a page ended on. */
 export interface Position {

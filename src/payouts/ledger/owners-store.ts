@@ -1,4 +1,4 @@
-import { D1_BATCH_BYTES } from "../../platform/bounds.ts";
+import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
 import { batches } from "../batches.ts";
 
 /** They come back in one row, which holds 2 MB. */

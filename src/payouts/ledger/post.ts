@@ -1,6 +1,6 @@
 // Posts a run's result in one transaction. Each statement reads its conditions inside that transaction, so
 // a repeat, an older run or a month that has just closed can never pay twice or change what is closed.
-import { finalViewsStatements } from "../../views/final-store.ts";
+import { finalViewsStatements } from "../../views/d1/final-store.ts";
 import { MERELY_UNPAID } from "../reasons.ts";
 import type { Run } from "../recount/run.ts";
 import { firstOwner } from "./owners-store.ts";

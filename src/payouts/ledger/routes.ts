@@ -1,7 +1,7 @@
 import { currentConfig } from "../../config/cache.ts";
 import { route } from "../../http/route.ts";
-import type { Env } from "../../platform/env.ts";
-import { PAGE_QUERY_ROWS, toPage } from "../../platform/page.ts";
+import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { dayOf } from "../../platform/time.ts";
 import * as schemas from "../schemas.ts";
 import { readUnassignedViews, readVideoRows } from "./breakdown-store.ts";

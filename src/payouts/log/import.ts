@@ -1,9 +1,10 @@
 import { writeSegment } from "../../journal/segment.ts";
-import { MAX_IMPORT_DAYS, MAX_IMPORT_LINES, READS_AT_ONCE } from "../../platform/bounds.ts";
-import type { Env } from "../../platform/env.ts";
-import { Problem } from "../../platform/problem.ts";
+import { MAX_IMPORT_DAYS, MAX_IMPORT_LINES } from "../../platform/bounds/payouts.ts";
+import { READS_AT_ONCE } from "../../platform/bounds/recount.ts";
+import { Problem } from "../../platform/input/problem.ts";
+import { type FieldError, fieldErrors } from "../../platform/input/validate.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { DAY_MS } from "../../platform/time.ts";
-import { type FieldError, fieldErrors } from "../../platform/validate.ts";
 import { chunks } from "../batches.ts";
 import { markImported, readExpiredDays } from "../ledger/days-store.ts";
 import { logExpired } from "./days.ts";

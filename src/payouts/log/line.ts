@@ -1,14 +1,14 @@
 // The two forms of an imported line: a site's own, with ids and an address, and one that was exported.
 import * as z from "zod";
-import { parseAddress } from "../../platform/address.ts";
-import { WATCH_MS } from "../../platform/bounds.ts";
-import type { Secrets } from "../../platform/env.ts";
-import { text, whole } from "../../platform/fields.ts";
-import { pseudonym } from "../../platform/pseudonym.ts";
+import { parseAsn } from "../../config/settings/views.ts";
+import { WATCH_MS } from "../../platform/bounds/views.ts";
+import { pseudonym } from "../../platform/crypto/pseudonym.ts";
+import { parseAddress } from "../../platform/input/address.ts";
+import { text, whole } from "../../platform/input/fields.ts";
+import { timestamp, timestampOrDay } from "../../platform/input/timestamp.ts";
+import type { Secrets } from "../../platform/runtime/env.ts";
 import { isoTime } from "../../platform/time.ts";
-import { timestamp, timestampOrDay } from "../../platform/timestamp.ts";
 import { addressPseudonym, type LoggedView, prefixPseudonym } from "../../views/log-line.ts";
-import { parseAsn } from "../../views/settings.ts";
 import { loggedPseudonym } from "../schemas.ts";
 
 /** Exports from databases and spreadsheets write an absent value as null or as an empty text. */

@@ -1,7 +1,7 @@
 import { readStrictText } from "../../http/body.ts";
 import { route } from "../../http/route.ts";
 import { dayPrefix, readSegment } from "../../journal/segment.ts";
-import { EXPORT_BYTES, EXPORT_PAGES, MAX_IMPORT_BYTES } from "../../platform/bounds.ts";
+import { EXPORT_BYTES, EXPORT_PAGES, MAX_IMPORT_BYTES } from "../../platform/bounds/payouts.ts";
 import { batches } from "../batches.ts";
 import { readExpiredDays } from "../ledger/days-store.ts";
 import * as schemas from "../schemas.ts";

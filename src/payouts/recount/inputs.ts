@@ -1,9 +1,9 @@
 // Fixes all that a run reads before it counts anything, so that its answer follows from what it records.
 
-import { digest } from "../../platform/digest.ts";
-import type { Env } from "../../platform/env.ts";
+import { digest } from "../../platform/crypto/digest.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { sum } from "../../platform/sum.ts";
-import { type DayHold, readHoldsOfDay } from "../../views/final-store.ts";
+import { type DayHold, readHoldsOfDay } from "../../views/d1/final-store.ts";
 import { readBotList } from "../bots/store.ts";
 import { readOwnersRevision } from "../ledger/owners-store.ts";
 import { type Listing, listSegments, UNLISTED } from "../log/days.ts";

@@ -1,5 +1,5 @@
-import type { Env } from "../../platform/env.ts";
-import { logEvent, logFault } from "../../platform/events.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { logEvent, logFault } from "../../platform/runtime/log.ts";
 import { postStatements } from "../ledger/post.ts";
 import { planRun } from "./inputs.ts";
 import { planCost } from "./planner.ts";

@@ -1,18 +1,18 @@
 // Decides each night which days to recount, and which logs have had their time.
 import type { ConfigDocument } from "../../config/schema.ts";
+import { isBeforePayouts } from "../../config/settings/payouts.ts";
 import { dayPrefix } from "../../journal/segment.ts";
-import { LATE_LOG_MS, RECOUNTS_PER_NIGHT } from "../../platform/bounds.ts";
-import { durationMs } from "../../platform/duration.ts";
-import type { Env } from "../../platform/env.ts";
-import { logEvent } from "../../platform/events.ts";
+import { LATE_LOG_MS, RECOUNTS_PER_NIGHT } from "../../platform/bounds/payouts.ts";
+import { durationMs } from "../../platform/input/duration.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { logEvent } from "../../platform/runtime/log.ts";
 import { DAY_MS } from "../../platform/time.ts";
-import { readHoldsOfDay } from "../../views/final-store.ts";
+import { readHoldsOfDay } from "../../views/d1/final-store.ts";
 import { readBotsRevision } from "../bots/store.ts";
 import { type FinalDay, markLogExpired, readFinalDays } from "../ledger/days-store.ts";
 import { readDaysWithNewOwners } from "../ledger/owners-store.ts";
 import { deleteObjects } from "../listing.ts";
 import { hasLogChanged, listLoggedDays } from "../log/days.ts";
-import { isBeforePayouts } from "../settings.ts";
 import { digestHolds } from "./inputs.ts";
 import { listUntidied } from "./runs-store.ts";
 import { isFinal, startRecount } from "./start.ts";

@@ -1,6 +1,7 @@
 // Cuts work into tasks that are each small, whatever the day's size and however unevenly its keys are spread.
 
-import { D1_BATCH_BYTES, MAX_SHUFFLE_ROUNDS, SHUFFLE_BUCKETS } from "../../platform/bounds.ts";
+import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
+import { MAX_SHUFFLE_ROUNDS, SHUFFLE_BUCKETS } from "../../platform/bounds/recount.ts";
 import { sum } from "../../platform/sum.ts";
 import { batches } from "../batches.ts";
 import type { Segment } from "../log/days.ts";

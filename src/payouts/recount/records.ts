@@ -1,5 +1,5 @@
 // What a run keeps in R2 as JSON: the inputs that it used, for good, and notes between its stages, while it runs.
-import { digest } from "../../platform/digest.ts";
+import { digest } from "../../platform/crypto/digest.ts";
 import type { Segment } from "../log/days.ts";
 import type { Findings } from "../rules/rule.ts";
 import { workPrefix } from "./work-files.ts";

@@ -1,4 +1,4 @@
-import { D1_BATCH_BYTES } from "../../platform/bounds.ts";
+import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
 import { sum } from "../../platform/sum.ts";
 import { batches } from "../batches.ts";
 import { ownerOnDay } from "../ledger/owners-store.ts";

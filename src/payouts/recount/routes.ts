@@ -1,7 +1,7 @@
 import { currentConfig } from "../../config/cache.ts";
 import { route } from "../../http/route.ts";
-import { PAGE_ROWS } from "../../platform/bounds.ts";
-import { Problem } from "../../platform/problem.ts";
+import { PAGE_ROWS } from "../../platform/bounds/requests.ts";
+import { Problem } from "../../platform/input/problem.ts";
 import { readExpiredDays } from "../ledger/days-store.ts";
 import { logExpired } from "../log/days.ts";
 import * as schemas from "../schemas.ts";

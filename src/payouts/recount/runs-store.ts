@@ -1,5 +1,5 @@
-import { RECOUNT_SILENCE_MS } from "../../platform/bounds.ts";
-import { PAGE_QUERY_ROWS, toPage } from "../../platform/page.ts";
+import { RECOUNT_SILENCE_MS } from "../../platform/bounds/payouts.ts";
+import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
 import { sum } from "../../platform/sum.ts";
 import { isoTime } from "../../platform/time.ts";
 import type { Recount, RecountInputs, RecountProgress } from "../schemas.ts";

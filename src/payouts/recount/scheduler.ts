@@ -1,5 +1,5 @@
-import { CHILDREN_AT_ONCE } from "../../platform/bounds.ts";
-import type { Env } from "../../platform/env.ts";
+import { CHILDREN_AT_ONCE } from "../../platform/bounds/recount.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { sum } from "../../platform/sum.ts";
 import { MINUTE_MS, SECOND_MS } from "../../platform/time.ts";
 import { batches, chunks } from "../batches.ts";

@@ -1,12 +1,13 @@
 import type { ConfigDocument } from "../../config/schema.ts";
-import { FINAL_AFTER_MS, INSTANCE_SUBREQUESTS, TASK_BYTES, TASK_FILES } from "../../platform/bounds.ts";
-import { randomId } from "../../platform/digest.ts";
-import type { Env } from "../../platform/env.ts";
-import { unsetSecret } from "../../platform/secrets.ts";
+import { isBeforePayouts } from "../../config/settings/payouts.ts";
+import { FINAL_AFTER_MS } from "../../platform/bounds/payouts.ts";
+import { INSTANCE_SUBREQUESTS, TASK_BYTES, TASK_FILES } from "../../platform/bounds/recount.ts";
+import { randomId } from "../../platform/crypto/digest.ts";
+import { unsetSecret } from "../../platform/crypto/secrets.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { DAY_MS } from "../../platform/time.ts";
 import { readFinalDays } from "../ledger/days-store.ts";
 import type { Recount, RuleSettings } from "../schemas.ts";
-import { isBeforePayouts } from "../settings.ts";
 import type { Run, Sizes } from "./run.ts";
 import { failRun, insertRun } from "./runs-store.ts";
 import { startInstance } from "./scheduler.ts";

@@ -1,4 +1,4 @@
-import type { Env } from "../../platform/env.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import type { Task } from "./job.ts";
 import { Output } from "./output.ts";
 import { readSegmentsPage } from "./records.ts";

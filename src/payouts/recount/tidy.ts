@@ -1,4 +1,4 @@
-import type { Env } from "../../platform/env.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { deleteObjects } from "../listing.ts";
 import { deleteResults } from "./results-store.ts";
 import type { Run } from "./run.ts";

@@ -1,4 +1,4 @@
-import type { DayHold } from "../../views/final-store.ts";
+import type { DayHold } from "../../views/d1/final-store.ts";
 import type { LoggedView } from "../../views/log-line.ts";
 import type { DropReason } from "../reasons.ts";
 

@@ -1,4 +1,4 @@
-import { MAX_BASELINE_SOURCES } from "../../platform/bounds.ts";
+import { MAX_BASELINE_SOURCES } from "../../platform/bounds/bursts.ts";
 import type { Source } from "../hold-scope.ts";
 import { addTo } from "./cells.ts";
 

@@ -1,6 +1,8 @@
 // The burst checker stands between accepted views and the public count. It works in the time that views
 // arrived, so a late alarm reaches the verdicts that a punctual one would have.
-import { MAX_ACTIVE_HOLDS } from "../../platform/bounds.ts";
+
+import type { BurstSettings } from "../../config/settings/bursts.ts";
+import { MAX_ACTIVE_HOLDS } from "../../platform/bounds/bursts.ts";
 import { covers } from "../hold-scope.ts";
 import { type Baseline, emptyBaseline } from "./baseline.ts";
 import { addTo, type Cell } from "./cells.ts";
@@ -27,7 +29,6 @@ import {
   type WatchedCell,
 } from "./hold.ts";
 import { learnReleased, learnSecond } from "./learning.ts";
-import type { BurstSettings } from "./settings.ts";
 import { isSpread } from "./spread.ts";
 import { findSuspect, isRestSuspect, SMALL_PART } from "./suspicion.ts";
 import { findingOf } from "./verdict.ts";

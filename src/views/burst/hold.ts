@@ -1,4 +1,6 @@
 // A hold, and when it starts and stops covering its source.
+
+import type { BurstSettings } from "../../config/settings/bursts.ts";
 import { sum } from "../../platform/sum.ts";
 import type { HoldScope } from "../hold-scope.ts";
 import { type Cell, viewsIn } from "./cells.ts";
@@ -13,7 +15,6 @@ import {
   type Usual,
   WINDOW_SECONDS,
 } from "./comparison.ts";
-import type { BurstSettings } from "./settings.ts";
 import { isSpread } from "./spread.ts";
 import { isRestSuspect, type Suspect } from "./suspicion.ts";
 import { isUnusual, UNUSUAL_ODDS } from "./unusual.ts";

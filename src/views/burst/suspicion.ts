@@ -1,7 +1,8 @@
 // Which views of one minute look like a burst.
+
+import type { BurstSettings } from "../../config/settings/bursts.ts";
 import { type Cell, largestFirst, viewsIn } from "./cells.ts";
 import { type Comparison, compare, latest, type Minute, perMinuteOf, type Target, wholeNetwork } from "./comparison.ts";
-import type { BurstSettings } from "./settings.ts";
 import { heavyPrefixes } from "./spread.ts";
 import { isUnusual } from "./unusual.ts";
 

@@ -1,7 +1,8 @@
 // The checker's own verdict on a hold. It is rejection, unless the time that the hold was open showed an honest cause.
+
+import type { BurstSettings } from "../../config/settings/bursts.ts";
 import { sum } from "../../platform/sum.ts";
 import { type Hold, heldViews } from "./hold.ts";
-import type { BurstSettings } from "./settings.ts";
 import { MAIN_PART } from "./suspicion.ts";
 
 /** A network that is less than this part of a rise is one of its small ones, held or not. */

@@ -1,6 +1,6 @@
 // A user's own Worker, which reaches Tallygate through a service binding.
 import { Hono } from "hono";
-import { rateLimit } from "../../../src/limits/middleware.ts";
+import { rateLimit } from "../../../src/middleware/hono.ts";
 
 export default new Hono()
   .post("/rpc/:method", async (c) => {

@@ -1,6 +1,6 @@
 import type { ConfigDocument } from "../../../config/schema.ts";
+import type { Decision } from "../../../core/decision.ts";
 import type { HitCount, KeyTotals } from "../../../hits/schemas.ts";
-import type { Decision } from "../../../limits/decision.ts";
 import { get, post, type Query } from "../api.ts";
 import { count, duration, words } from "../format.ts";
 import { go, type Page } from "../navigation.ts";

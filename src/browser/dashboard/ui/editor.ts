@@ -1,5 +1,5 @@
 // Edits a JSON value as a form, and puts each of the server's errors at the field that it names.
-import type { FieldError } from "../../../platform/validate.ts";
+import type { FieldError } from "../../../platform/input/validate.ts";
 import { ApiError } from "../api.ts";
 import { el, newId } from "./dom.ts";
 

@@ -1,5 +1,5 @@
 import { readSegment } from "../../../journal/segment.ts";
-import { READS_AT_ONCE } from "../../../platform/bounds.ts";
+import { READS_AT_ONCE } from "../../../platform/bounds/recount.ts";
 import type { LoggedView } from "../../../views/log-line.ts";
 import { chunks } from "../../batches.ts";
 import { getSegment, type Segment } from "../../log/days.ts";

@@ -1,5 +1,5 @@
 // From groups of suspect videos to rings, and from rings to the views of their members.
-import { logEvent } from "../../../platform/events.ts";
+import { logEvent } from "../../../platform/runtime/log.ts";
 import { memberThreshold, overlapsOf } from "../../rules/rings/members.ts";
 import type { Suspects } from "../../rules/rings/targets.ts";
 import { Counts, WHOLE_DAY } from "../output.ts";

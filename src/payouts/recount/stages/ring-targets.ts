@@ -1,6 +1,7 @@
 // From each video's audience to the groups of videos that the same new accounts watch.
-import { MAX_PAIRED_VIDEOS, MAX_RING_LINKS, MAX_RING_VIDEOS, TASK_BYTES } from "../../../platform/bounds.ts";
-import { logEvent } from "../../../platform/events.ts";
+import { MAX_PAIRED_VIDEOS, MAX_RING_LINKS, MAX_RING_VIDEOS } from "../../../platform/bounds/cases.ts";
+import { TASK_BYTES } from "../../../platform/bounds/recount.ts";
+import { logEvent } from "../../../platform/runtime/log.ts";
 import { batches } from "../../batches.ts";
 import { type Audience, couldBeTarget, establishedPerNewcomer } from "../../rules/rings/audiences.ts";
 import { closeness, type Link, LOOSE } from "../../rules/rings/links.ts";

@@ -1,4 +1,4 @@
-import type { Env } from "../../../platform/env.ts";
+import type { Env } from "../../../platform/runtime/env.ts";
 import type { RecountProgress } from "../../schemas.ts";
 import { Counts, type Folder, type Output } from "../output.ts";
 import type { Note } from "../records.ts";

@@ -1,5 +1,5 @@
 // A view between stages: `viewer time video kind watchMs address`. The time is padded, so lines sort by it.
-import { WATCH_MS } from "../../../platform/bounds.ts";
+import { WATCH_MS } from "../../../platform/bounds/views.ts";
 import type { LoggedView } from "../../../views/log-line.ts";
 import { isByNewcomer } from "../../rules/rings/audiences.ts";
 import type { Watch } from "../../rules/rule.ts";

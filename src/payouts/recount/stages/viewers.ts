@@ -1,5 +1,5 @@
 // Settles each viewer's day, but for what needs other viewers: the address cap, and whether a new account is in a ring.
-import { pseudonym } from "../../../platform/pseudonym.ts";
+import { pseudonym } from "../../../platform/crypto/pseudonym.ts";
 import { hourOf } from "../../../platform/time.ts";
 import { readOwners } from "../../ledger/owners-store.ts";
 import { settleOwnView } from "../../rules/own-views.ts";

@@ -1,0 +1,99 @@
+import * as z from "zod";
+import { MAX_RULES_PER_SITE } from "../../platform/bounds/gate.ts";
+import { text, whole } from "../../platform/input/fields.ts";
+
+const TOKEN = "[\\w!#$%&'*.^`|~-]+";
+const IDENTITY_PART = new RegExp(`^(ip|(header|cookie):${TOKEN}|query:.+)$`);
+
+/** A host as it appears in a URL: lower case, in Punycode, with no final dot. */
+export const canonicalHost = (host: string): string =>
+  (URL.parse(`http://${host}`)?.hostname ?? host).replace(/\.$/, "");
+
+const host = text
+  .refine((value) => /^(\[[\da-f:]+\]|[^\s/:?#@*\\]+)$/i.test(value.trim()) && URL.canParse(`http://${value.trim()}`), {
+    error: 'must be a host name such as "shop.example", with no scheme, port, path or wildcard',
+  })
+  .overwrite((value) => canonicalHost(value.trim()))
+  .refine((value) => !value.split(".").includes(""), "has a dot too many");
+
+const origin = z.string().refine(
+  (value) => {
+    const url = URL.parse(value);
+    return url !== null && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash);
+  },
+  { error: 'must be a URL such as "https://origin.example", with no credentials or query' },
+);
+
+/** Tidies `Header: X-Key + IP` to `header:X-Key+ip`. */
+const tidyIdentity = (identity: string): string =>
+  identity
+    .split("+")
+    .map((part) =>
+      part.trim().replace(/^(\w+)\s*(:?)\s*/, (_, kind: string, colon: string) => kind.toLowerCase() + colon),
+    )
+    .join("+");
+
+const identity = text
+  .overwrite(tidyIdentity)
+  .refine((value) => value.split("+").every((part) => IDENTITY_PART.test(part)), {
+    error: 'must be "ip", "header:NAME", "cookie:NAME" or "query:NAME", or some of these joined by +',
+  });
+
+const path = text.trim().refine((value) => /^(\/|\*$)/.test(value) && !/[?#]|[^/]\*.|\*[^/]/.test(value), {
+  error: 'must be a path such as "/login", "/users/*/posts" or "/api/*", with no query',
+});
+
+const rule = z.strictObject({
+  name: text.optional().describe("What the budget is kept under. By default the path, methods and key."),
+  path,
+  methods: z
+    .array(
+      z
+        .string()
+        .trim()
+        .toUpperCase()
+        .regex(/^[A-Z-]{1,32}$/, "must be an HTTP method"),
+    )
+    .min(1)
+    .optional(),
+  policy: text.default("default"),
+  key: z.array(identity).min(1).max(8).default(["ip"]).describe("Identities, most specific first."),
+  cost: whole(1).optional().describe("By default 1."),
+  countStatuses: z
+    .array(whole(100, 599))
+    .min(1)
+    .optional()
+    .describe("Keep the charge only when the origin answers with one of these."),
+});
+
+export type RuleSettings = z.output<typeof rule>;
+
+export const ruleName = ({ name, path, methods, key }: RuleSettings): string =>
+  name ?? `${path} ${methods?.toSorted().join(",") ?? "*"} ${key.join(",")}`;
+
+/** Adds an issue at each item whose label an earlier item has. */
+const distinct =
+  <Item>(field: string, labelOf: (item: Item) => string, message: string) =>
+  (items: Item[], context: z.RefinementCtx): void => {
+    const seen = new Set<string>();
+    for (const [index, label] of items.map(labelOf).entries()) {
+      if (seen.has(label)) context.addIssue({ code: "custom", path: [index, field], message });
+      seen.add(label);
+    }
+  };
+
+const site = z.strictObject({
+  host,
+  origin: origin.optional().describe("By default the zone's own origin."),
+  rules: z
+    .array(rule)
+    .max(MAX_RULES_PER_SITE)
+    .superRefine(distinct("name", ruleName, "is shared with an earlier rule: give each rule its own name"))
+    .default([]),
+});
+
+export type SiteSettings = z.output<typeof site>;
+
+export const siteSettings = z
+  .array(site)
+  .superRefine(distinct("host", (each) => each.host, "is listed twice: merge the two sites"));

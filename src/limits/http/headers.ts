@@ -1,0 +1,45 @@
+import { serializeString } from "structured-headers";
+import { type Decision, tightest } from "../../core/decision.ts";
+
+export type HeaderStyle = "draft-10" | "draft-12" | "x-ratelimit";
+
+const seconds = (ms: number): number => Math.ceil(ms / 1000);
+
+/** A structured string holds printable ASCII only, so anything else in a name is percent-encoded. */
+const quoted = (name: string): string =>
+  /^[\w-]+$/.test(name) ? `"${name}"` : serializeString(name.replace(/[^ -~]+/g, encodeURIComponent));
+
+/** The header fields that describe a decision, by lower-case name. */
+export function limitHeaders(
+  decision: Decision,
+  styles: readonly HeaderStyle[],
+  nowMs: number,
+): Record<string, string> {
+  const headers: Record<string, string> = {};
+  if (decision.retryAfterMs) headers["retry-after"] = String(seconds(decision.retryAfterMs));
+  if (decision.limits.length === 0) return headers;
+
+  const { name, limit, remaining, resetMs, nextMs } = tightest(decision.limits);
+  for (const style of styles) {
+    if (style === "x-ratelimit") {
+      headers["x-ratelimit-limit"] = String(limit);
+      headers["x-ratelimit-remaining"] = String(remaining);
+      headers["x-ratelimit-reset"] = String(seconds(nowMs + resetMs));
+      continue;
+    }
+    const [left, until] = style === "draft-10" ? "rt" : "aw";
+    headers["ratelimit-policy"] = decision.limits
+      .map((each) => `${quoted(each.name)};q=${each.limit};w=${seconds(each.windowMs)}`)
+      .join(", ");
+    headers.ratelimit = `${quoted(name)};${left}=${remaining};${until}=${seconds(nextMs)}`;
+  }
+  return headers;
+}
+
+/** The two RateLimit fields are lists, so a proxy adds to them. Of the others, the first to be set stands. */
+export function appendLimitHeaders(target: Headers, fields: Record<string, string>): void {
+  for (const [name, value] of Object.entries(fields)) {
+    if (name.startsWith("ratelimit")) target.append(name, value);
+    else if (!target.has(name)) target.set(name, value);
+  }
+}

@@ -1,0 +1,29 @@
+import { type Decision, tightest } from "../../core/decision.ts";
+
+const PROBLEM_TYPES = "https://iana.org/assignments/http-problem-types";
+
+function explain({ reason, retryAfterMs, limits }: Decision): string {
+  if (reason === "blocked") return "This caller is blocked.";
+  if (reason === "degraded") return "The limiter could not decide. Retry shortly.";
+  const { name } = tightest(limits);
+  if (retryAfterMs === null) return `cost: is more than the limit "${name}" ever allows. Lower it, or raise the limit.`;
+  return `The limit "${name}" is used up. Retry in ${retryAfterMs} ms.`;
+}
+
+/** A refusal as an RFC 9457 problem that also carries the decision: 429, or 503 when the limiter failed closed. */
+export function refusalReply(decision: Decision, headers: Record<string, string>): Response {
+  const failed = decision.reason === "degraded";
+  const problem = {
+    type: `${PROBLEM_TYPES}#${failed ? "temporary-reduced-capacity" : "quota-exceeded"}`,
+    title: failed ? "Limiter unavailable" : "Quota exceeded",
+    status: failed ? 503 : 429,
+    code: decision.reason,
+    detail: explain(decision),
+    "violated-policies": decision.limits.filter(({ retryAfterMs }) => retryAfterMs !== 0).map(({ name }) => name),
+    ...decision,
+  };
+  return new Response(JSON.stringify(problem), {
+    status: problem.status,
+    headers: { "content-type": "application/problem+json", ...headers },
+  });
+}

@@ -1,0 +1,25 @@
+import { LRUCache } from "lru-cache";
+import { EDGE_CACHE_ENTRIES } from "../../platform/bounds/limits.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { perIsolate } from "../../platform/runtime/isolate.ts";
+import { Breaker } from "./breaker.ts";
+import { Leases } from "./leases.ts";
+import { Merger } from "./merger.ts";
+import { RefusalCache } from "./refusal-cache.ts";
+
+/** What an isolate remembers between decisions. Losing it costs calls, never correctness. */
+export const edgeOf = perIsolate(() => ({
+  refusals: new RefusalCache(),
+  leases: new Leases(),
+  breaker: new Breaker(),
+  merger: new Merger(),
+  /** The plan that each assigned key was last seen on. The object corrects a wrong guess. */
+  plans: new LRUCache<string, { plan: string; seenMs: number }>({ max: EDGE_CACHE_ENTRIES }),
+}));
+
+/** Drops what this isolate believes about a key's budget. */
+export function forgetKey(env: Env, key: string): void {
+  const { refusals, leases } = edgeOf(env);
+  refusals.forget(key);
+  leases.forget(key);
+}

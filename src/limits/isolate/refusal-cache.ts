@@ -1,0 +1,99 @@
+import { LRUCache } from "lru-cache";
+import type { Decision } from "../../core/decision.ts";
+import type { Limit } from "../../core/limit.ts";
+import { isLog, peek, type Slots } from "../../core/slots.ts";
+import type { Charged } from "../../keys/object/charging.ts";
+import {
+  EDGE_CACHE_ENTRIES,
+  REFUSAL_CACHE_BYTES,
+  REFUSAL_TRUST_MS,
+  REFUSED_POLICIES_PER_KEY,
+} from "../../platform/bounds/limits.ts";
+
+/** The limit states that one call was answered with. */
+interface Snapshot {
+  slots: Slots;
+  /** The slots that were asked about. Those that `slots` lacks were whole. */
+  asked: Set<string>;
+  /** The configuration that it was taken under. */
+  revision: number;
+  objectMs: number;
+  localMs: number;
+}
+
+interface Entry {
+  /** Replies to calls that began before this ticket are out of date. */
+  ticket: number;
+  /** Refusals answered here that the object has not been told of. */
+  refusals: number;
+  /** One for each policy that has run out. No two have a slot in common. */
+  snapshots: Snapshot[];
+}
+
+function estimateBytes({ snapshots }: Entry): number {
+  let bytes = 200;
+  for (const { slots } of snapshots) {
+    bytes += 400;
+    for (const slot of slots.values()) bytes += 300 + (isLog(slot) ? 16 * slot.rate.limit : 0);
+  }
+  return bytes;
+}
+
+const isTrusted = (snapshot: Snapshot, revision: number, nowMs: number): boolean =>
+  snapshot.revision === revision && nowMs >= snapshot.localMs && nowMs < snapshot.localMs + REFUSAL_TRUST_MS;
+
+/**
+ * Holds the limit states of keys that have run out, and runs the object's own rule on them. It only ever
+ * refuses: calls elsewhere can only have used more, so the object would refuse too.
+ */
+export class RefusalCache {
+  readonly #entries = new LRUCache<string, Entry>({
+    max: EDGE_CACHE_ENTRIES,
+    maxSize: REFUSAL_CACHE_BYTES,
+    sizeCalculation: estimateBytes,
+  });
+  #tickets = 0;
+
+  refusal(key: string, limits: Limit[], cost: number, revision: number, nowMs: number): Decision | undefined {
+    const entry = this.#entries.get(key);
+    // A limit that is absent from a snapshot may be in use, which would make the figures wrong.
+    const snapshot = entry?.snapshots.find(({ asked }) => limits.every(({ slot }) => asked.has(slot)));
+    if (!entry || !snapshot || !isTrusted(snapshot, revision, nowMs)) return undefined;
+    const decision = peek(snapshot.slots, limits, cost, snapshot.objectMs + nowMs - snapshot.localMs);
+    if (decision.allowed) return undefined;
+    entry.refusals++;
+    return decision;
+  }
+
+  /** Call this before asking the object. It returns the ticket for `learn`, and the refusals to pass on. */
+  begin(key: string): { ticket: number; refusals: number } {
+    const entry = this.#entries.peek(key);
+    const refusals = entry?.refusals ?? 0;
+    if (entry) entry.refusals = 0;
+    return { ticket: ++this.#tickets, refusals };
+  }
+
+  learn(key: string, ticket: number, limits: Limit[], { slots, atMs }: Charged, revision: number, nowMs: number): void {
+    const entry = this.#entries.peek(key);
+    if (entry ? ticket < entry.ticket : !slots) return;
+    const asked = new Set(limits.map(({ slot }) => slot));
+    const snapshots = (entry?.snapshots ?? []).filter(
+      (other) => isTrusted(other, revision, nowMs) && !limits.some(({ slot }) => other.asked.has(slot)),
+    );
+    if (slots) snapshots.push({ slots, asked, revision, objectMs: atMs, localMs: nowMs });
+    this.#entries.set(key, {
+      ticket,
+      refusals: entry?.refusals ?? 0,
+      snapshots: snapshots.slice(-REFUSED_POLICIES_PER_KEY),
+    });
+  }
+
+  /** Call this after anything that gives a key budget back. */
+  forget(key: string): void {
+    this.#entries.set(key, {
+      ticket: ++this.#tickets,
+      refusals: this.#entries.peek(key)?.refusals ?? 0,
+      snapshots: [],
+    });
+  }
+}

@@ -1,0 +1,102 @@
+import { type PolicySettings, plainPolicy } from "../../config/settings/policies.ts";
+import { type Limit, type LimitSpec, resolveLimits } from "../../core/limit.ts";
+import { parseRange, RangeSet } from "../../platform/input/address.ts";
+import { durationMs } from "../../platform/input/duration.ts";
+import { invalid } from "../../platform/input/problem.ts";
+import { memo } from "../../platform/runtime/memo.ts";
+import type { Caller } from "./caller.ts";
+
+class CallerList {
+  readonly #names: Set<string>;
+  readonly #ranges: RangeSet;
+
+  constructor(entries: string[]) {
+    this.#names = new Set(entries);
+    this.#ranges = new RangeSet(entries);
+  }
+
+  hasName({ name, key, parts }: Caller): boolean {
+    return this.#names.has(name) || this.#names.has(key) || (parts?.some((part) => this.#names.has(part)) ?? false);
+  }
+
+  hasAddress({ address }: Caller): boolean {
+    return this.#ranges.has(address);
+  }
+}
+
+/** A policy that is ready to be applied. */
+export interface Policy extends Pick<PolicySettings, "onFailure" | "shadow" | "consistency" | "totals" | "assignable"> {
+  /** Empty for inline limits. */
+  name: string;
+  limits: Limit[];
+  overrides: Map<string, Limit[]>;
+  exempt: CallerList;
+  blocked: CallerList;
+  timeoutMs: number;
+}
+
+export type Policies = Record<string, PolicySettings>;
+export type PolicyRef = string | LimitSpec | LimitSpec[];
+
+const prepare = memo(
+  (settings: PolicySettings, name: string): Policy => ({
+    ...settings,
+    name,
+    limits: resolveLimits(settings.limits, name),
+    overrides: new Map(
+      Object.entries(settings.overrides).map(([caller, { limits }]) => [caller, resolveLimits(limits, name)]),
+    ),
+    exempt: new CallerList(settings.exempt),
+    blocked: new CallerList(settings.blocked),
+    timeoutMs: durationMs(settings.timeout),
+  }),
+);
+
+export function findPolicy(policies: Policies, name: string): Policy | undefined {
+  const settings = Object.hasOwn(policies, name) ? policies[name] : undefined;
+  return settings && prepare(settings, name);
+}
+
+const INLINE: Policy = { ...prepare(plainPolicy([{ limit: 1, window: "1s" }]), ""), assignable: false };
+
+export const inlinePolicy = (specs: LimitSpec[]): Policy => ({ ...INLINE, limits: resolveLimits(specs) });
+
+export function requirePolicy(policies: Policies, ref: PolicyRef = "default"): Policy {
+  if (typeof ref !== "string") return inlinePolicy([ref].flat());
+  const policy = findPolicy(policies, ref);
+  if (policy) return policy;
+  throw invalid(
+    "policy",
+    `there is no policy "${ref}": add it with PATCH /admin/config, or give inline limits`,
+    "unknown_policy",
+  );
+}
+
+/** What applies to one caller. */
+export interface Terms {
+  policy: Policy;
+  limits: Limit[];
+  standing: "limited" | "exempt" | "blocked";
+}
+
+function standingUnder(policy: Policy, caller: Caller): Terms["standing"] {
+  if (policy.blocked.hasName(caller) || policy.blocked.hasAddress(caller)) return "blocked";
+  return policy.exempt.hasAddress(caller) || (!caller.unverified && policy.exempt.hasName(caller))
+    ? "exempt"
+    : "limited";
+}
+
+function overrideFor({ overrides }: Policy, caller: Caller): Limit[] | undefined {
+  if (overrides.size === 0) return undefined;
+  // A client must not be able to claim an address's override by sending that address as its credential.
+  const names = [caller.name, ...(caller.parts ?? [])].filter((name) => !(caller.unverified && parseRange(name)));
+  return [caller.key, ...names].map((name) => overrides.get(name)).find(Boolean);
+}
+
+/** An assigned plan replaces the policy that was asked for, but not that policy's lists. */
+export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller): Terms {
+  const listed = standingUnder(asked, caller);
+  const policy = (listed === "limited" && plan) || asked;
+  const standing = policy === asked ? listed : standingUnder(policy, caller);
+  return { policy, limits: overrideFor(policy, caller) ?? policy.limits, standing };
+}

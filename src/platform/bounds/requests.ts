@@ -1,0 +1,13 @@
+import { MIB } from "../bytes.ts";
+
+/** Room for a full batch of hits with the longest keys and ids. */
+export const MAX_BODY_BYTES = MIB;
+/** Room for a URL or a composite id, and still cheap to index. */
+export const MAX_TEXT_BYTES = 256;
+/** Twice the depth of the deepest valid document, and far from the stack's. */
+export const MAX_JSON_DEPTH = 16;
+/** Each key in a batch is a subrequest. */
+export const MAX_BATCH_HITS = 1000;
+/** Sums of thousands of these still fit a double exactly. */
+export const MAX_AMOUNT = 1e12;
+export const PAGE_ROWS = 1000;

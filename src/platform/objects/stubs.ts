@@ -1,0 +1,36 @@
+// Names and reaches every Durable Object. Stored state is found by these names, so they can never change.
+import type { Env } from "../runtime/env.ts";
+
+/** Stripe 0 is the key's own object, so striping a counter keeps the hits it already has. */
+export const keyObject = (env: Env, key: string, stripe = 0) => env.KEYS.getByName(`${stripe}:${key}`);
+
+export const videoObject = (env: Env, video: string) => env.VIDEOS.getByName(video);
+
+/** A shard serves one clock hour, so cleaning it up is deleting it. */
+export const shardObject = (env: Env, video: string, hour: number, index: number) =>
+  env.SHARDS.getByName(`${hour}:${index}:${video}`);
+
+export const journalObject = (env: Env, index: number) => env.JOURNALS.getByName(String(index));
+
+export const configCopyObject = (env: Env) => env.CONFIG_COPY.getByName("config");
+
+const flagged = (error: unknown, flag: string): boolean => error instanceof Error && Reflect.get(error, flag) === true;
+
+export const isOverloaded = (error: unknown): boolean => flagged(error, "overloaded");
+
+const ATTEMPTS = 3;
+
+/**
+ * Repeats a call that failed in passing. The failed try may have run, so the call must be safe to
+ * repeat, and it must take a new stub each time.
+ */
+export async function retrying<Result>(call: () => Promise<Result>): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (attempt === ATTEMPTS || !flagged(error, "retryable") || isOverloaded(error)) throw error;
+      await scheduler.wait(Math.random() * 20 * attempt);
+    }
+  }
+}

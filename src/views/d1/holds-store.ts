@@ -1,0 +1,95 @@
+import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
+import { isoTime, SECOND_MS } from "../../platform/time.ts";
+import type { Hold, HoldStatus } from "../burst/hold.ts";
+import type { HoldScope } from "../hold-scope.ts";
+import type { HoldDetail, HoldsQuery } from "../schemas.ts";
+
+/** Makes public the views of the released holds among a JSON array of `{id}`. What was shown once stays shown. */
+const SHOW_RELEASED = `
+  UPDATE hold_views SET shown = views WHERE shown < views AND (video, hold) IN (
+    SELECT video, id FROM holds WHERE status = 'released' AND id IN (SELECT value ->> 'id' FROM json_each(?)))`;
+
+/** Upserts a JSON array of holds with their views. A repeated or late row changes nothing. */
+export function holdStatements(db: D1Database, rowsJson: string): D1PreparedStatement[] {
+  const upsertHolds = `
+    INSERT INTO holds (id, video, revision, opened_ms, scope, evidence, finding)
+    SELECT value ->> 'id', value ->> 'video', value ->> 'revision', value ->> 'openedMs',
+           value -> 'scope', value -> 'evidence', value ->> 'status'
+    FROM json_each(?) WHERE true
+    ON CONFLICT DO UPDATE SET
+      revision = excluded.revision, scope = excluded.scope, evidence = excluded.evidence, finding = excluded.finding
+    WHERE excluded.revision > revision`;
+  const upsertViews = `
+    INSERT INTO hold_views (video, day, hold, views)
+    SELECT hold.value ->> 'video', day.key, hold.value ->> 'id', day.value
+    FROM json_each(?) AS hold, json_each(hold.value, '$.views') AS day WHERE true
+    ON CONFLICT DO UPDATE SET views = MAX(views, excluded.views)`;
+  return [upsertHolds, upsertViews, SHOW_RELEASED].map((statement) => db.prepare(statement).bind(rowsJson));
+}
+
+interface HoldRow {
+  id: string;
+  video: string;
+  status: HoldStatus;
+  opened_ms: number;
+  verdict_ms: number | null;
+  scope: string;
+  evidence: string;
+  views: number;
+}
+
+const SELECT_HOLDS = `
+  SELECT id, video, status, opened_ms, verdict_ms, scope, evidence,
+    (SELECT TOTAL(views) FROM hold_views WHERE hold_views.video = holds.video AND hold = id) AS views
+  FROM holds`;
+
+const timeOf = (second: number | null): string | null => (second === null ? null : isoTime(second * SECOND_MS));
+
+function toDetail({ id, video, status, views, ...row }: HoldRow): HoldDetail {
+  const scope: HoldScope = JSON.parse(row.scope);
+  const { reason, ...evidence }: Hold["evidence"] & Pick<Hold, "reason"> = JSON.parse(row.evidence);
+  return {
+    id,
+    video,
+    status,
+    reason: row.verdict_ms === null ? reason : "operator",
+    openedAt: isoTime(row.opened_ms),
+    decidedAt: row.verdict_ms === null ? null : isoTime(row.verdict_ms),
+    views,
+    network: scope.network,
+    prefixes: scope.prefixes,
+    from: isoTime(scope.fromSecond * SECOND_MS),
+    wholeNetworkFrom: timeOf(scope.wideFromSecond),
+    until: timeOf(scope.untilSecond),
+    evidence,
+  };
+}
+
+/** Newest first: a hold's id starts with the second in which it opened. */
+export async function listHolds(
+  db: D1Database,
+  { video, status, cursor = "~" }: HoldsQuery,
+): Promise<{ holds: HoldDetail[]; cursor?: string }> {
+  const ofVideo = video === undefined ? "?1 IS NULL" : "video = ?1";
+  const query = db.prepare(
+    `${SELECT_HOLDS} WHERE ${ofVideo} AND (?2 IS NULL OR status = ?2) AND id < ?3 ORDER BY id DESC LIMIT ?4`,
+  );
+  const { results } = await query.bind(video ?? null, status ?? null, cursor, PAGE_QUERY_ROWS).all<HoldRow>();
+  const page = toPage(results, ({ id }) => id);
+  return { holds: page.rows.map(toDetail), cursor: page.cursor };
+}
+
+/** Records an operator's verdict, and returns the hold, or `undefined` if there is none. */
+export async function writeVerdict(
+  db: D1Database,
+  id: string,
+  status: HoldStatus,
+  nowMs: number,
+): Promise<HoldDetail | undefined> {
+  const [, , found] = await db.batch<HoldRow>([
+    db.prepare("UPDATE holds SET verdict = ?, verdict_ms = ? WHERE id = ?").bind(status, nowMs, id),
+    db.prepare(SHOW_RELEASED).bind(JSON.stringify([{ id }])),
+    db.prepare(`${SELECT_HOLDS} WHERE id = ?`).bind(id),
+  ]);
+  return found?.results.map(toDetail)[0];
+}

@@ -1,0 +1,27 @@
+import { CONFIG_REFRESH_MS } from "../../platform/bounds/config.ts";
+import { COUNT_CACHE_MS } from "../../platform/bounds/views.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { perIsolate } from "../../platform/runtime/isolate.ts";
+import { readPublicCounts } from "../d1/totals-store.ts";
+import { readVideo } from "../d1/videos-store.ts";
+import type { PublicCount, RegisteredVideo } from "../schemas.ts";
+import { ReadCache } from "./read-cache.ts";
+
+const cachesOf = perIsolate(() => ({
+  counts: new ReadCache<PublicCount>(COUNT_CACHE_MS),
+  videos: new ReadCache<RegisteredVideo | null>(CONFIG_REFRESH_MS),
+}));
+
+export const publicCountsOf = (env: Env, videos: string[]): Promise<PublicCount[]> =>
+  cachesOf(env).counts.get(videos, Date.now(), (lapsed) => readPublicCounts(env.DB, lapsed));
+
+export async function registrationOf(env: Env, video: string): Promise<RegisteredVideo | null> {
+  const [found] = await cachesOf(env).videos.get([video], Date.now(), async () => [await readVideo(env.DB, video)]);
+  return found ?? null;
+}
+
+/** Makes this isolate read a video afresh, after an operator changed it. */
+export function forgetVideo(env: Env, video: string): void {
+  cachesOf(env).counts.forget(video);
+  cachesOf(env).videos.forget(video);
+}

@@ -1,0 +1,108 @@
+import { LRUCache } from "lru-cache";
+import type { Config } from "../../config/cache.ts";
+import type { ConfigDocument } from "../../config/schema.ts";
+import { parseAsn } from "../../config/settings/views.ts";
+import { objectIndexOf } from "../../core/hourly-set.ts";
+import { EDGE_CACHE_ENTRIES } from "../../platform/bounds/limits.ts";
+import { TOKEN_LIFE_MS, WATCH_MS } from "../../platform/bounds/views.ts";
+import { RangeSet } from "../../platform/input/address.ts";
+import { Problem, unavailable } from "../../platform/input/problem.ts";
+import { retrying, shardObject, videoObject } from "../../platform/objects/stubs.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { perIsolate } from "../../platform/runtime/isolate.ts";
+import { memo } from "../../platform/runtime/memo.ts";
+import { hourOf, isoTime } from "../../platform/time.ts";
+import { addressPseudonym, type LoggedView, prefixPseudonym } from "../log-line.ts";
+import type { ReportReply } from "../object/home.ts";
+import { memberOf, type ObjectSettings, packReport, type Report } from "../object/intake.ts";
+import { isDeclaredBot, type Visitor } from "./plays.ts";
+import { openToken, type Play } from "./token.ts";
+
+export interface Reporter extends Visitor {
+  asn: number | undefined;
+}
+
+const prepare = memo(({ views, storage }: ConfigDocument) => {
+  const { splitAt, shards, burst, trustedNetworks } = views;
+  const { journals, journalBacklog, videoBacklog } = storage;
+  return {
+    settings: { splitAt, shards, journals, journalBacklog, videoBacklog, burst } satisfies ObjectSettings,
+    trustedAsns: new Set<number | undefined>(trustedNetworks.flatMap((network) => parseAsn(network) ?? [])),
+    trustedRanges: new RangeSet(trustedNetworks.map(String)),
+  };
+});
+
+/** The number of shards by hour and video. It never changes once recorded, so it is never out of date. */
+const splitsOf = perIsolate(() => new LRUCache<string, number>({ max: EDGE_CACHE_ENTRIES }));
+
+const expired = (): Problem => new Problem(410, "token_expired", "token: is more than an hour old. Start a new play.");
+
+function checkAge({ startMs, watchMs }: Play, nowMs: number): void {
+  if (nowMs >= startMs + TOKEN_LIFE_MS) throw expired();
+  const retryAfterMs = startMs + watchMs - nowMs;
+  if (retryAfterMs <= 0) return;
+  throw new Problem(
+    425,
+    "too_early",
+    `token: a view needs ${watchMs} ms of watching. Send it again in ${retryAfterMs} ms.`,
+    { retryAfterMs },
+  );
+}
+
+async function deliver(env: Env, report: Report): Promise<ReportReply> {
+  const { hour, view } = report;
+  const splits = splitsOf(env);
+  let shards = splits.get(`${hour}:${view.video}`);
+  if (!shards) {
+    const reply = await videoObject(env, view.video).report(packReport(report));
+    if (typeof reply !== "object" || !reply.shards) return reply;
+    shards = reply.shards;
+    splits.set(`${hour}:${view.video}`, shards);
+  }
+  const index = objectIndexOf(memberOf(view.viewer), shards);
+  const reply = await shardObject(env, view.video, hour, index).report(packReport(report), { hour, index, shards });
+  if (typeof reply === "object" && reply.nextShards) splits.set(`${hour + 1}:${view.video}`, reply.nextShards);
+  return reply;
+}
+
+/** Checks a token, and resolves once its view is durable. It does not say whether the view counted. */
+export async function reportView(
+  env: Env,
+  config: Config,
+  video: string,
+  token: string,
+  reporter: Reporter,
+): Promise<void> {
+  const opened = await openToken(env, video, token);
+  if (!opened)
+    throw new Problem(
+      400,
+      "invalid_token",
+      "token: was not issued for this video. Send the token of its play, unchanged.",
+    );
+  const { id, play } = opened;
+  checkAge(play, Date.now());
+
+  const { settings, trustedAsns, trustedRanges } = prepare(config.document);
+  const { address, asn } = reporter;
+  const view: LoggedView = {
+    v: 1,
+    id,
+    video,
+    viewer: play.viewer,
+    at: isoTime(play.startMs),
+    anonymous: play.anonymous || undefined,
+    device: play.device,
+    accountCreatedAt: play.accountCreatedMs === undefined ? undefined : isoTime(play.accountCreatedMs),
+    address: play.address ?? (address && (await addressPseudonym(env, address))),
+    prefix: address && (await prefixPseudonym(env, address)),
+    network: asn,
+    trusted: trustedAsns.has(asn) || trustedRanges.has(address) || undefined,
+    watchMs: play.watchMs < WATCH_MS ? play.watchMs : undefined,
+  };
+  const bot = play.bot || (play.address !== undefined && isDeclaredBot(reporter));
+  const reply = await retrying(() => deliver(env, { view, hour: hourOf(play.startMs), bot, settings }));
+  if (reply === "expired") throw expired();
+  if (reply === "backlog")
+    throw unavailable("backlog_full", "The view log is behind, and this view was not stored. Send it again later.");
+}
