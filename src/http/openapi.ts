@@ -43,12 +43,14 @@ function parametersOf(schema: z.ZodType | undefined, place: "path" | "query") {
 }
 
 function requestBodyOf({ body, documentedBody = body, consumes }: Contract) {
-  if (consumes) return { required: true, content: { [consumes]: { schema: { type: "string" } } } };
-  if (!body || !documentedBody) return undefined;
-  const schema = jsonSchemaOf(documentedBody, "request");
-  // A body that zod cannot describe, such as a merge patch, is still an object.
-  const content = { "application/json": { schema: Object.keys(schema).length > 0 ? schema : { type: "object" } } };
-  return { required: !body.safeParse(undefined).success, content };
+  const content: Record<string, { schema: JsonSchema }> = {};
+  if (documentedBody) {
+    const schema = jsonSchemaOf(documentedBody, "request");
+    // A body that zod cannot describe, such as a merge patch, is still an object.
+    content["application/json"] = { schema: Object.keys(schema).length > 0 ? schema : { type: "object" } };
+  }
+  for (const type of [consumes ?? []].flat()) content[type] = { schema: { type: "string" } };
+  return Object.keys(content).length > 0 ? { required: !body?.safeParse(undefined).success, content } : undefined;
 }
 
 const problem = (description: string) => ({
@@ -59,7 +61,7 @@ const problem = (description: string) => ({
 function responsesOf({ status = 200, reply, produces = [], failures = {}, ...contract }: Contract) {
   const hasBody = contract.body ?? contract.consumes;
   const usual = {
-    400: hasBody && "The body is not valid JSON",
+    400: hasBody && "The body cannot be parsed",
     401: contract.access !== "public" && "The key is wrong or absent",
     413: hasBody && "The body is too large",
     422: (hasBody ?? contract.query ?? contract.params) && "A field is invalid or unknown",

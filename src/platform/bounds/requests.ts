@@ -11,3 +11,10 @@ export const MAX_BATCH_HITS = 1000;
 /** Sums of thousands of these still fit a double exactly. */
 export const MAX_AMOUNT = 1e12;
 export const PAGE_ROWS = 1000;
+/** Rows in one array or CSV file. All are checked in memory before any is stored. */
+export const MAX_ROWS = 10_000;
+/** Leaves each of those rows about 800 bytes, columns that are ignored included. */
+export const MAX_ROWS_BYTES = 8 * MIB;
+/** How far into a CSV file its header is looked for, past any title and notes. */
+export const CSV_HEADER_ROWS = 50;
+export const CSV_HEADER_CHARACTERS = 65_536;

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import * as z from "zod";
+import { csvRows, jsonRows } from "../../src/platform/input/rows.ts";
+
+const row = z.strictObject({
+  name: z.string(),
+  plan: z.string().nullable(),
+  seatCount: z.int().optional(),
+  price: z.number().optional(),
+  trial: z.boolean().optional(),
+});
+const read = (text, maxRows) => csvRows(text, row, maxRows);
+const ROWS = [
+  { name: "Zoë", plan: "pro", seatCount: 12 },
+  { name: "007", plan: "free" },
+];
+
+test.each([
+  ["commas", "name,plan,seatCount\nZoë,pro,12\n007,free,\n"],
+  ["semicolons, a byte-order mark and CRLF", "\ufeffname;plan;seatCount\r\nZoë;pro;12\r\n007;free;\r\n"],
+  ["tabs, and a short row", "name\tplan\tseatCount\nZoë\tpro\t12\n007\tfree"],
+  ["mixed line ends", "name,plan,seatCount\rZoë,pro,12\r\r\n007,free,\n"],
+  ["other titles, in another order", " Seat Count ,PLAN,Name\n12,pro,Zoë\n,free,007\n"],
+  ["underscores and quotes", '"name","plan","seat_count"\n"Zoë","pro","12"\n"007","free",""\n'],
+  ["spaces after separators", 'name, plan, seatCount\nZoë, "pro", 12.0\n007, free, \n'],
+  ["empty rows and columns", ",,,\n,name,plan,seatCount,\n,Zoë,pro,12,\n\n  \n,,,\n,007,free,,,\n"],
+  ["a title above the header", "sep=;\nCustomers, by plan\nName;March\n\nname;plan;seatCount\nZoë;pro;12\n007;free;\n"],
+])("CSV with %s gives the same rows", (_, text) => {
+  expect(read(text)).toMatchObject({ rows: ROWS, ignored: [] });
+});
+
+test("other columns are left out and named, whatever they hold", () => {
+  const { rows, ignored } = read('Notes, etc;name;plan\n"a;b\n""c""";Zoë;NULL\n#REF!;\'=1+1;pro\n');
+  expect(rows).toEqual([
+    { name: "Zoë", plan: null },
+    { name: "=1+1", plan: "pro" },
+  ]);
+  expect(ignored).toEqual(["Notes, etc"]);
+});
+
+test.each([
+  [",", "seatCount", '"12,000"', 12_000],
+  [";", "seatCount", "1.234.567", 1_234_567],
+  [";", "seatCount", "12\u00a0000", 12_000],
+  [",", "price", "1.234", 1.234],
+  [";", "price", "1.234,5", 1234.5],
+  [";", "price", "0,125", 0.125],
+  [",", "trial", "TRUE", true],
+  [",", "trial", "No", false],
+])("between %j, the %s %s is %s", (separator, field, cell, value) => {
+  const text = [`name|plan|${field}`, `a|b|${cell}`].join("\n").replaceAll("|", separator);
+  expect(read(text).rows[0][field]).toBe(value);
+});
+
+test.each([
+  ["", /^line 1: there is no header: .* from name, plan, seatCount/],
+  ["\r".repeat(1e6), /^line 1: there is no header/],
+  ["Title\nname,tier\na,b", /^line 2: the header has no column "plan"/],
+  ["name,plan,Name\na,b,c", /^line 1: name: heads two columns/],
+  ['name,plan\n"two\nlines",b\n\nTotal,', /^line 5: plan: is required/],
+  ["name,plan\nAcme, Inc,pro", /^line 2: has more cells than the header/],
+  ['name,plan\na,b\n"c,d\ne,f', /^line 3: has a quote that is not closed/],
+  ["name;plan;seatCount\na;b;12.000", /^line 2: seatCount: "12.000" is ambiguous/],
+  ["name,plan,seatCount\na,b,many", /^line 2: seatCount: /],
+  ["name,plan\n1.23457E+11,b", /^line 2: name: "1.23457E\+11" was rounded/],
+  ["name,plan\na,#N/A", /^line 2: plan: "#N\/A" is a formula's error/],
+])("faulty CSV %# is refused with its line and cause", (text, detail) => {
+  expect(() => read(text)).toThrow(detail);
+});
+
+test("a later fault names the row's line or index, and both forms have a bound", () => {
+  expect(read("name,plan\n\na,b\n").fault(0, "plan", "is unknown").message).toMatch(/^line 3: plan: is unknown/);
+  expect(jsonRows(ROWS, row).fault(1, "plan", "is unknown").message).toBe("1.plan: is unknown");
+  expect(() => jsonRows([{ ...ROWS[0], Notes: "" }], row)).toThrow(/^0\.Notes: is not a known field/);
+  expect(() => read("name,plan\na,b\nc,d", 1)).toThrow("over 1 rows");
+  expect(() => jsonRows(ROWS, row, 1)).toThrow("over 1 rows");
+});
