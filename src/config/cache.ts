@@ -11,9 +11,9 @@ import { within } from "../platform/runtime/deadline.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { perIsolate } from "../platform/runtime/isolate.ts";
 import { logFault } from "../platform/runtime/log.ts";
-import type { Soon } from "../platform/runtime/soon.ts";
-import { type ConfigDocument, configDocument } from "./schema.ts";
+import type { ConfigDocument } from "./schema.ts";
 import { type ConfigRow, readConfigRow } from "./store.ts";
+import { parseStored } from "./stored.ts";
 import type { FormerStripes } from "./stripes.ts";
 
 export interface Config {
@@ -26,7 +26,7 @@ export interface Config {
 export function parseConfigRow(row: ConfigRow | null): Config {
   return {
     revision: row?.revision ?? 0,
-    document: configDocument.parse(JSON.parse(row?.document ?? "{}")),
+    document: parseStored(row?.document ?? "{}"),
     formerStripes: JSON.parse(row?.formerStripes ?? "[]"),
   };
 }
@@ -67,7 +67,7 @@ async function refresh(env: Env, nowMs: number): Promise<Config> {
 }
 
 /** The configuration in force. Requests never share a read, since one that ended would strand the others. */
-export function currentConfig(env: Env): Soon<Config> {
+export async function currentConfig(env: Env): Promise<Config> {
   const { config, checkedMs, refreshMs } = cacheOf(env);
   const nowMs = Date.now();
   if (!config || Math.abs(nowMs - checkedMs) >= CONFIG_MAX_AGE_MS) return refresh(env, nowMs);

@@ -4,9 +4,12 @@ import { validate } from "../platform/input/validate.ts";
 import { configCopyObject, retrying } from "../platform/objects/stubs.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { adoptConfig, type Config, parseConfigRow } from "./cache.ts";
+import { checkChanges, type EditContext } from "./checks/check.ts";
+import { CHECKS } from "./checks/index.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { canonicalHost } from "./settings/sites.ts";
-import { readConfigRow, writeConfigRow } from "./store.ts";
+import { CONFIG_FORMAT, type ConfigRow, readLatestRow, writeConfigRow } from "./store.ts";
+import { withUnknownMembers } from "./stored.ts";
 import { retireStripes } from "./stripes.ts";
 
 /** Each round is won by one editor, so this many can save at once. */
@@ -20,10 +23,11 @@ function matches(ifMatch: string, config: Config): boolean {
   return tags.includes("*") || tags.includes(String(config.revision));
 }
 
-function checkDocument(candidate: unknown, ownHost: string): ConfigDocument {
+function checkDocument(candidate: unknown, stored: ConfigDocument, context: EditContext): ConfigDocument {
   // Every request reads the stored form, with its names tidied, so that form has to be valid too.
   const document = validate(configDocument, validate(configDocument, candidate));
-  const site = document.sites.findIndex(({ host }) => host === canonicalHost(ownHost));
+  checkChanges(CHECKS, stored, document, context);
+  const site = document.sites.findIndex(({ host }) => host === canonicalHost(context.ownHost));
   if (site >= 0) {
     const message =
       "is the host that this call was sent to, and gating it would lock you out: call through another host";
@@ -36,25 +40,40 @@ function checkDocument(candidate: unknown, ownHost: string): ConfigDocument {
   return document;
 }
 
+/** The revision that an edit starts from. */
+async function readBase(db: D1Database): Promise<ConfigRow | null> {
+  const row = await readLatestRow(db);
+  if (!row || row.format <= CONFIG_FORMAT) return row;
+  const detail = "A later version of Tallygate has saved the configuration. Retry once that version is fully deployed.";
+  throw unavailable("config_too_new", detail);
+}
+
 /** Saves `change` of the stored document. An edit that loses a race is made again on the winner's document. */
 export async function editConfig(
   env: Env,
   change: (stored: ConfigDocument) => unknown,
-  { ifMatch, ownHost }: { ifMatch: string | undefined; ownHost: string },
+  context: EditContext,
+  ifMatch: string | undefined,
 ): Promise<Config> {
   for (let round = 0; round < EDIT_ROUNDS; round++) {
-    const base = parseConfigRow(await readConfigRow(env.DB));
+    const baseRow = await readBase(env.DB);
+    const base = parseConfigRow(baseRow);
     if (ifMatch !== undefined && !matches(ifMatch, base)) {
       const detail = `If-Match is not the current ETag, ${etagOf(base)}. Read the configuration again, and redo the change.`;
       throw new Problem(412, "config_changed", detail);
     }
-    const document = checkDocument(change(base.document), ownHost);
+    const document = checkDocument(change(base.document), base.document, context);
     const formerStripes = retireStripes(base.formerStripes, base.document.counters, document.counters, Date.now());
-    const row = await writeConfigRow(env.DB, base.revision, document, formerStripes, Date.now());
-    if (!row) continue;
+    const row = {
+      format: CONFIG_FORMAT,
+      revision: Math.max(base.revision + 1, Date.now()),
+      document: JSON.stringify(withUnknownMembers(JSON.parse(baseRow?.document ?? "{}"), base.document, document)),
+      formerStripes: JSON.stringify(formerStripes),
+    };
+    if (!(await writeConfigRow(env.DB, base.revision, row))) continue;
     adoptConfig(env, row);
     await retrying(async () => configCopyObject(env).keep(row));
-    return { revision: row.revision, document, formerStripes };
+    return parseConfigRow(row);
   }
   throw unavailable("config_busy", "Too many changes are being saved at once. Retry shortly.");
 }

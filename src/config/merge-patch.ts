@@ -4,7 +4,11 @@ import { invalid } from "../platform/input/problem.ts";
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Refuses deep nesting, and the one name that a parsed document would drop without a word. */
+/** The value that `path` leads to, if there is one. */
+export const valueAt = (root: unknown, path: PropertyKey[]): unknown =>
+  path.reduce((value, step) => Reflect.get(Object(value), step), root);
+
+/** Refuses deep nesting, and the name `__proto__`, which parsing would silently drop. */
 export function checkShape(value: unknown, path: string[] = []): void {
   if (typeof value !== "object" || value === null) return;
   if (path.length === MAX_JSON_DEPTH) throw invalid(path.join("."), `is nested more than ${MAX_JSON_DEPTH} deep`);

@@ -1,11 +1,15 @@
 import * as z from "zod";
 import { jsonReply } from "../http/reply.ts";
 import { type AppContext, route } from "../http/route.ts";
+import { KEPT_REVISIONS } from "../platform/bounds/config.ts";
+import { wholeInQuery } from "../platform/input/fields.ts";
+import { Problem } from "../platform/input/problem.ts";
 import { type Config, parseConfigRow } from "./cache.ts";
+import type { EditContext } from "./checks/check.ts";
 import { editConfig, etagOf } from "./edit.ts";
 import { checkShape, isObject, mergePatch } from "./merge-patch.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
-import { readConfigRow } from "./store.ts";
+import { readConfigRow, readRevision } from "./store.ts";
 
 const common = { path: "/admin/config", access: "admin", reply: configDocument } as const;
 const failures = { 412: "If-Match does not name the current revision" };
@@ -16,16 +20,34 @@ const anyObject = z.custom<object>(isObject, {
 
 const configReply = (config: Config): Response => jsonReply(config.document, 200, { etag: etagOf(config) });
 
+/** Revision 0 is the defaults, which hold until the first save. */
+async function read(db: D1Database, revision: number | undefined): Promise<Config> {
+  const row = await (revision === undefined ? readConfigRow(db) : readRevision(db, revision));
+  if (row || !revision) return parseConfigRow(row);
+  const detail = `revision: there is no revision ${revision}. GET /admin/history names them, and the last ${KEPT_REVISIONS} are kept.`;
+  throw new Problem(404, "unknown_revision", detail);
+}
+
+const contextOf = (c: AppContext): EditContext => ({
+  ownHost: new URL(c.req.url).hostname,
+  deployed: c.req.header("cf-ray") !== undefined,
+});
+
 async function save(c: AppContext, body: object, change: (stored: ConfigDocument) => unknown): Promise<Response> {
   checkShape(body);
-  return configReply(
-    await editConfig(c.env, change, { ifMatch: c.req.header("if-match"), ownHost: new URL(c.req.url).hostname }),
-  );
+  return configReply(await editConfig(c.env, change, contextOf(c), c.req.header("if-match")));
 }
 
 export const configRoutes = [
-  route({ ...common, method: "GET", summary: "Read the configuration" }, async (_, c) =>
-    configReply(parseConfigRow(await readConfigRow(c.env.DB))),
+  route(
+    {
+      ...common,
+      method: "GET",
+      summary: "Read the configuration, or an earlier revision of it",
+      query: z.object({ revision: wholeInQuery(0, Number.MAX_SAFE_INTEGER).optional() }),
+      failures: { 404: "That revision is not kept" },
+    },
+    async ({ query }, c) => configReply(await read(c.env.DB, query.revision)),
   ),
   route(
     {

@@ -6,7 +6,10 @@ import { siteSettings } from "./settings/sites.ts";
 import { storageSettings } from "./settings/storage.ts";
 import { viewSettings } from "./settings/views.ts";
 
-/** The configuration document. Each feature's settings.ts defines its part. */
+/**
+ * The configuration document. Each file in settings/ defines a part. It must accept all that any release could store:
+ * a stricter rule belongs in checks/.
+ */
 export const configDocument = z
   .strictObject({
     policies: policySettings.prefault({}),

@@ -1,6 +1,10 @@
-import type { FormerStripes } from "./stripes.ts";
+import { KEPT_REVISIONS } from "../platform/bounds/config.ts";
 
-export const CONFIG_FORMAT = 1;
+/**
+ * An isolate uses the latest revision whose format it knows. A new setting needs no new format, since unknown members
+ * are ignored. Raise it when a document can hold a value that the previous release would refuse or misread.
+ */
+export const CONFIG_FORMAT = 2;
 
 export interface ConfigRow {
   format: number;
@@ -11,33 +15,44 @@ export interface ConfigRow {
   formerStripes: string;
 }
 
-/** The stored row, if it is later than `afterRevision`. */
+/** Selects the revisions that meet `condition`, newest first. Format 1 has a table of its own. */
+const revisionsWhere = (condition: string): string => `
+  SELECT format, revision, document, former_stripes AS formerStripes FROM config_revisions WHERE ${condition}
+  UNION ALL
+  SELECT format, revision, document, former_stripes FROM config WHERE ${condition}
+  ORDER BY revision DESC`;
+
+/** The latest revision in a format that this release knows, if it is later than `afterRevision`. */
 export function readConfigRow(db: D1Database, afterRevision = 0): Promise<ConfigRow | null> {
   return db
-    .prepare("SELECT format, revision, document, former_stripes AS formerStripes FROM config WHERE revision > ?")
-    .bind(afterRevision)
+    .prepare(`${revisionsWhere("revision > ?1 AND format <= ?2")} LIMIT 1`)
+    .bind(afterRevision, CONFIG_FORMAT)
     .first<ConfigRow>();
 }
 
-/** Stores the revision after `baseRevision`. Returns null if someone else already has. */
-export async function writeConfigRow(
-  db: D1Database,
-  baseRevision: number,
-  document: object,
-  formerStripes: FormerStripes[],
-  nowMs: number,
-): Promise<ConfigRow | null> {
-  const row = {
-    format: CONFIG_FORMAT,
-    revision: Math.max(baseRevision + 1, nowMs),
-    document: JSON.stringify(document),
-    formerStripes: JSON.stringify(formerStripes),
-  };
-  const { meta } = await db
-    .prepare(`
-      INSERT INTO config VALUES (1, ?1, ?2, ?3, ?4)
-      ON CONFLICT DO UPDATE SET format = ?1, revision = ?2, document = ?3, former_stripes = ?4 WHERE revision = ?5`)
-    .bind(row.format, row.revision, row.document, row.formerStripes, baseRevision)
-    .run();
-  return meta.changes > 0 ? row : null;
+/** The latest revision, in whatever format. */
+export function readLatestRow(db: D1Database): Promise<ConfigRow | null> {
+  return db.prepare(`${revisionsWhere("TRUE")} LIMIT 1`).first<ConfigRow>();
+}
+
+export function readRevision(db: D1Database, revision: number): Promise<ConfigRow | null> {
+  return db.prepare(revisionsWhere("revision = ?1 AND format <= ?2")).bind(revision, CONFIG_FORMAT).first<ConfigRow>();
+}
+
+/** Stores `row` as the revision after `baseRevision`. Returns false if someone else has saved since. */
+export async function writeConfigRow(db: D1Database, baseRevision: number, row: ConfigRow): Promise<boolean> {
+  const [inserted] = await db.batch([
+    db
+      .prepare(`
+        INSERT INTO config_revisions (format, revision, document, former_stripes)
+        SELECT ?2, ?3, ?4, ?5 WHERE NOT EXISTS (${revisionsWhere("revision > ?1")})`)
+      .bind(baseRevision, row.format, row.revision, row.document, row.formerStripes),
+    // Earlier formats stay, for the isolates that can read nothing later.
+    db
+      .prepare(`
+        DELETE FROM config_revisions WHERE format = ?1
+        AND revision <= (SELECT revision FROM config_revisions ORDER BY revision DESC LIMIT 1 OFFSET ?2)`)
+      .bind(row.format, KEPT_REVISIONS),
+  ]);
+  return inserted?.meta.changes === 1;
 }

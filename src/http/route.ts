@@ -4,7 +4,6 @@ import { MAX_BODY_BYTES } from "../platform/bounds/requests.ts";
 import { invalid } from "../platform/input/problem.ts";
 import { validate } from "../platform/input/validate.ts";
 import type { Env } from "../platform/runtime/env.ts";
-import type { Soon } from "../platform/runtime/soon.ts";
 import { type Access, openers, requireKey } from "./access.ts";
 import { parseJson, readText } from "./body.ts";
 import { jsonReply } from "./reply.ts";
@@ -24,6 +23,8 @@ export interface Contract<
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   access: Access;
+  /** Marks a POST that changes nothing. `READ_KEY` opens it, and the history leaves it out. */
+  readOnly?: boolean;
   summary: string;
   params?: Params;
   query?: Query;
@@ -32,8 +33,8 @@ export interface Contract<
   body?: Body;
   /** The schema that the handler checks the body against, where `body` is only a first look. */
   documentedBody?: z.ZodType;
-  /** The media type of a body that the handler reads for itself. */
-  consumes?: string;
+  /** The media types of a body that the handler reads for itself. */
+  consumes?: string | string[];
   /** The status of success. By default 200. */
   status?: number;
   reply?: Reply;
@@ -73,12 +74,12 @@ export function route<
   handler: (
     input: { params: Parsed<Params>; query: Parsed<Query>; body: Parsed<Body> },
     c: AppContext,
-  ) => Soon<Parsed<Reply> | Response>,
+  ) => Parsed<Reply> | Response | Promise<Parsed<Reply> | Response>,
 ): Route {
   const { access, params, query, body } = contract;
   // `/limit/reset?policy=api` must not reset everything. Pages and beacons may add what they like, to get past caches.
   const refusesQuery = !query && contract.method !== "GET" && (access === "key" || access === "admin");
-  const keys = access === "public" ? undefined : openers(access, contract.method);
+  const keys = access === "public" ? undefined : openers(access, contract.readOnly ? "GET" : contract.method);
   return {
     contract,
     async handle(c) {

@@ -8,3 +8,5 @@ export const CONFIG_MAX_AGE_MS = 10 * SECOND_MS;
 export const CONFIG_READ_TIMEOUT_MS = SECOND_MS;
 /** A new isolate has nothing to fall back on, so it waits this long for the copy. */
 export const CONFIG_FIRST_READ_TIMEOUT_MS = 10 * SECOND_MS;
+/** Revisions that can be read back. At 1 MiB each they take at most 2% of D1. */
+export const KEPT_REVISIONS = 200;

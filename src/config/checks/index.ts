@@ -1,0 +1,6 @@
+import type { Check } from "./check.ts";
+import { payoutChecks } from "./payouts.ts";
+import { policyChecks } from "./policies.ts";
+import { siteChecks } from "./sites.ts";
+
+export const CHECKS: Check[] = [...policyChecks, ...siteChecks, ...payoutChecks];
