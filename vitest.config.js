@@ -1,5 +1,6 @@
 import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
+import { BUNDLE_RULE, locateInSource, prebundle } from "./test/support/prebundle.js";
 
 Object.assign(process.env, { WRANGLER_SEND_METRICS: "false", CLOUDFLARE_CF_FETCH_ENABLED: "false" });
 
@@ -12,24 +13,31 @@ const bindings = {
   MIGRATIONS: await readD1Migrations("src/platform/migrations"),
 };
 
+/** Tests that run inside workerd, beside the Worker and its objects. */
+const inWorkerd = (test) => ({
+  plugins: [
+    prebundle(),
+    cloudflareTest({
+      wrangler: { configPath: "./wrangler.toml" },
+      miniflare: { bindings, modulesRules: [BUNDLE_RULE] },
+    }),
+  ],
+  test: {
+    setupFiles: ["test/support/setup.js"],
+    onStackTrace: locateInSource,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    ...test,
+  },
+});
+
 export default defineConfig({
   test: {
-    // Several files mostly wait on the real clock, so two run at once even on two cores.
     maxWorkers: 2,
     projects: [
-      {
-        plugins: [cloudflareTest({ wrangler: { configPath: "./wrangler.toml" }, miniflare: { bindings } })],
-        test: {
-          name: "workerd",
-          include: ["test/**/*.test.js"],
-          exclude: ["test/e2e/**"],
-          setupFiles: ["test/support/setup.js"],
-          testTimeout: 120_000,
-        },
-      },
-      {
-        test: { name: "e2e", include: ["test/e2e/**/*.test.js"], testTimeout: 180_000, hookTimeout: 180_000 },
-      },
+      inWorkerd({ name: "quick", include: ["test/**/*.test.js"], exclude: ["test/e2e/**", "**/*.slow.test.js"] }),
+      inWorkerd({ name: "slow", include: ["test/**/*.slow.test.js"], exclude: ["test/e2e/**"] }),
+      { test: { name: "e2e", include: ["test/e2e/**/*.test.js"], testTimeout: 180_000, hookTimeout: 180_000 } },
     ],
   },
 });

@@ -1,12 +1,10 @@
-import { applyD1Migrations } from "cloudflare:test";
+// Runs before each file of tests inside workerd.
 import { env } from "cloudflare:workers";
-import { vi } from "vitest";
+import { afterAll, vi } from "vitest";
+import { holdDeadlines } from "./timers.js";
 
-await applyD1Migrations(env.DB, env.MIGRATIONS);
+await env.DB.batch(env.MIGRATIONS.flatMap(({ queries }) => queries.map((sql) => env.DB.prepare(sql))));
 
 // The clock stands still, and far enough ahead that no alarm fires by itself. `advance` moves it and runs them.
 vi.useFakeTimers({ toFake: ["Date"], now: Date.parse("2040-03-10T10:00:00Z") });
-
-// Timers stay real, and a busy machine can miss the default deadline of a second, which would fail open.
-const realTimeout = globalThis.setTimeout;
-globalThis.setTimeout = (run, ms, ...values) => realTimeout(run, ms === 1000 ? 30_000 : ms, ...values);
+afterAll(holdDeadlines());
