@@ -8,6 +8,11 @@ const ADDRESS_SHAPE = /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:
 /** Most keys fail this at their first character, and go no further. */
 const RANGE_START = /^\s*\[?[\da-f]{0,4}[.:]/i;
 
+/** The last 32 bits of these are an IPv4 client's address (RFC 6052 and RFC 6145). */
+const TRANSLATOR_PREFIXES = ["64:ff9b::/96", "::ffff:0:0:0/96"].map((range) => ipaddr.parseCIDR(range));
+/** Each network chooses where in these the IPv4 address lies (RFC 8215), so each whole address is one client. */
+const LOCAL_TRANSLATORS = ipaddr.parseCIDR("64:ff9b:1::/48");
+
 /** Without the spaces that a list leaves around an address, or the brackets of a URL. */
 const bare = (text: string): string => text.trim().replace(/^\[(.*)\]/, "$1");
 
@@ -16,7 +21,22 @@ export function parseAddress(text: string | null | undefined): Address | undefin
   return text && ADDRESS_SHAPE.test(text) && ipaddr.isValid(text) ? ipaddr.process(text) : undefined;
 }
 
-/** The address that Cloudflare saw. No header that a client can write is consulted. */
+/** Reads an address as sockets and proxies write it: also `192.0.2.9:50001`, `[2001:db8::1]:443` or `fe80::1%eth0`. */
+export function parseEndpoint(text: string | null | undefined): Address | undefined {
+  if (!text || !RANGE_START.test(text)) return undefined;
+  const host = text.trim().replace(/^(?:\[(.*)\]|([\d.]+)|(::ffff:\d+\.[\d.]+))(?::\d{1,5})?$/i, "$1$2$3");
+  return parseAddress(host.replace(/%[\w.-]+$/, ""));
+}
+
+/** Whether a key is an address or a range, however it is written, or starts a list of them as `X-Forwarded-For` does. */
+export function holdsAddress(key: string): boolean {
+  if (!RANGE_START.test(key)) return false;
+  const [first = ""] = key.split(",", 1);
+  // Node joins an IPv6 address to its port with no brackets.
+  return Boolean(parseRange(first) ?? parseEndpoint(first) ?? parseEndpoint(first.replace(/:\d{1,5}\s*$/, "")));
+}
+
+/** The address that Cloudflare saw. Only a Worker can trust it: anywhere else a client can write this header. */
 export const clientAddress = (headers: { get(name: string): string | null }): Address | undefined =>
   parseAddress(headers.get("cf-connecting-ip"));
 
@@ -27,8 +47,21 @@ function leadingBits(address: Address, bits: number): string {
   return `${ipaddr.fromByteArray(bytes)}/${bits}`;
 }
 
-const grouped = (address: Address, ipv6Bits: number): string =>
-  address.kind() === "ipv4" ? address.toString() : leadingBits(address, ipv6Bits);
+/** The IPv4 client behind a NAT64 or SIIT translator, or a Teredo tunnel. Any other address is returned as it is. */
+function untranslated(address: Address): Address {
+  if (address instanceof ipaddr.IPv4) return address;
+  const [first, second] = address.parts;
+  const lastBytes = () => address.toByteArray().slice(12);
+  if (first === 0x2001 && second === 0) return new ipaddr.IPv4(lastBytes().map((byte) => byte ^ 0xff));
+  const isTranslated = TRANSLATOR_PREFIXES.some((prefix) => address.match(prefix));
+  return isTranslated ? new ipaddr.IPv4(lastBytes()) : address;
+}
+
+function grouped(address: Address, ipv6Bits: number): string {
+  const client = untranslated(address);
+  if (client.kind() === "ipv4") return client.toString();
+  return client.match(LOCAL_TRANSLATORS) ? client.toString() : leadingBits(client, ipv6Bits);
+}
 
 /** One device, which can pick any address in its /64. */
 export const deviceRange = (address: Address): string => grouped(address, 64);
@@ -37,7 +70,10 @@ export const deviceRange = (address: Address): string => grouped(address, 64);
 export const subscriberRange = (address: Address): string => grouped(address, 56);
 
 /** The smallest block that is routed by itself. */
-export const routedPrefix = (address: Address): string => leadingBits(address, address.kind() === "ipv4" ? 24 : 48);
+export function routedPrefix(address: Address): string {
+  const client = untranslated(address);
+  return leadingBits(client, client.kind() === "ipv4" ? 24 : 48);
+}
 
 /** Reads an address, or a range such as `192.0.2.0/24`. */
 export function parseRange(text: string): [Address, number] | undefined {
@@ -67,7 +103,7 @@ export class RangeSet {
   readonly #ranges = new Set<string>();
   readonly #lengths = { ipv4: new Set<number>(), ipv6: new Set<number>() };
 
-  /** Texts that are not addresses or ranges are passed over. */
+  /** Texts that are not addresses or ranges are ignored. */
   constructor(texts: Iterable<string>) {
     for (const text of texts) {
       const range = parseRange(text);
@@ -77,8 +113,13 @@ export class RangeSet {
     }
   }
 
+  /** A translated address is also in the ranges that its IPv4 client is in. */
   has(address: Address | undefined): boolean {
-    if (!address) return false;
+    if (!address || this.#ranges.size === 0) return false;
+    return this.#covers(address) || (address.kind() === "ipv6" && this.#covers(untranslated(address)));
+  }
+
+  #covers(address: Address): boolean {
     for (const bits of this.#lengths[address.kind()]) {
       if (this.#ranges.has(leadingBits(address, bits))) return true;
     }
