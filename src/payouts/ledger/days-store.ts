@@ -54,3 +54,10 @@ export async function markImported(db: D1Database, days: string[]): Promise<void
 export async function markLogExpired(db: D1Database, day: string): Promise<void> {
   await db.prepare("UPDATE final_days SET log_expired = 1 WHERE day = ?").bind(day).run();
 }
+
+/** Has the next night recount these days, however old they are. Any run that starts later clears the mark. */
+export function markDue(db: D1Database, days: string[], cause: "verdict" | "case"): D1PreparedStatement {
+  const mark = db.prepare(`
+    INSERT OR REPLACE INTO due_days SELECT value, ?, (SELECT COALESCE(MAX(run), 0) FROM recounts) FROM json_each(?)`);
+  return mark.bind(cause, JSON.stringify(days));
+}

@@ -1,5 +1,6 @@
 import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
 import { batches } from "../batches.ts";
+import type { PlannedRun } from "../recount/run.ts";
 
 /** They come back in one row, which holds 2 MB. */
 const OWNERS_PER_QUERY = 5000;
@@ -36,6 +37,16 @@ export async function* readOwners(
     const creators: (string | null)[] = JSON.parse(json ?? "[]");
     yield some.flatMap((video, index) => (creators[index] ? [{ video, creator: creators[index] }] : []));
   }
+}
+
+/** Yields, a query at a time, those of some percent-encoded videos that somebody is paid for. */
+export async function* readHolders(
+  db: D1Database,
+  run: PlannedRun,
+  videos: Iterable<string>,
+): AsyncGenerator<{ video: string; creators: string[] }[]> {
+  for await (const some of readOwners(db, run.day, run.ownersRevision, videos))
+    yield some.map(({ video, creator }) => ({ video, creators: [creator] }));
 }
 
 /** Days that the ledger has as unassigned for a video that has been given a creator since the day's last run. */

@@ -1,4 +1,5 @@
 import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
+import type { Env } from "../../platform/runtime/env.ts";
 import { sum } from "../../platform/sum.ts";
 import { batches } from "../batches.ts";
 import { ownerOnDay } from "../ledger/owners-store.ts";
@@ -9,6 +10,28 @@ import type { PlannedRun, Run } from "./run.ts";
 export const LINES_READ = "read";
 
 export type Outcomes = Partial<Record<Outcome, number>>;
+
+/** Views that the last stage found to be alike. */
+export interface Count {
+  video: string;
+  outcome: string;
+  /** Empty if the log has none. */
+  country: string;
+  /** The fraud case that the views belong to, or empty. */
+  caseId: string;
+  /** They would be paid if their case were not open. */
+  withheld: boolean;
+  views: number;
+}
+
+/** Stores one task's counts. Doing it again changes nothing. */
+export async function writeCounts(env: Env, run: PlannedRun, _taskId: string, counts: Iterable<Count>): Promise<void> {
+  const byOutcome = Map.groupBy(counts, ({ video, outcome }) => `${outcome} ${video}`);
+  const rows = Array.from(byOutcome.values(), (alike): [string, string, number] => {
+    return [alike[0]?.video ?? "", alike[0]?.outcome ?? "", sum(alike, ({ views }) => views)];
+  });
+  await writeResults(env.DB, run, rows);
+}
 
 /** Gathers rows for posting, each with the video's creator. A row that is written again is passed over. */
 export async function writeResults(
