@@ -1,16 +1,18 @@
 import { waitUntil } from "cloudflare:workers";
 import {
-  CONFIG_FIRST_READ_TIMEOUT_MS,
+  CONFIG_COPIES,
   CONFIG_MAX_AGE_MS,
   CONFIG_READ_TIMEOUT_MS,
   CONFIG_REFRESH_MS,
+  COPY_READ_TIMEOUT_MS,
+  FIRST_READ_FACTOR,
 } from "../platform/bounds/config.ts";
 import { unavailable } from "../platform/input/problem.ts";
-import { configCopyObject, retrying } from "../platform/objects/stubs.ts";
 import { within } from "../platform/runtime/deadline.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { perIsolate } from "../platform/runtime/isolate.ts";
 import { logFault } from "../platform/runtime/log.ts";
+import { type Reading, readCopy } from "./copies.ts";
 import type { ConfigDocument } from "./schema.ts";
 import { type ConfigRow, readConfigRow } from "./store.ts";
 import { parseStored } from "./stored.ts";
@@ -40,33 +42,39 @@ export function adoptConfig(env: Env, row: ConfigRow | null): Config {
   return cache.config;
 }
 
-async function readRow(env: Env, known: Config | undefined): Promise<ConfigRow | null> {
-  try {
-    return await within(CONFIG_READ_TIMEOUT_MS, readConfigRow(env.DB, known?.revision));
-  } catch (error) {
-    logFault("config_read_failed", error);
+/** Asks one copy at random, then the next, then D1. Returns undefined if none of them answers. */
+async function readLatest(env: Env, known: Config | undefined): Promise<Reading | undefined> {
+  const revision = known?.revision ?? 0;
+  const patience = known ? 1 : FIRST_READ_FACTOR;
+  const first = Math.floor(Math.random() * CONFIG_COPIES);
+  for (const index of [first, (first + 1) % CONFIG_COPIES]) {
+    try {
+      return await within(COPY_READ_TIMEOUT_MS * patience, readCopy(env, index, revision));
+    } catch (error) {
+      logFault("config_copy_read_failed", error);
+    }
   }
   try {
-    return await within(
-      known ? CONFIG_READ_TIMEOUT_MS : CONFIG_FIRST_READ_TIMEOUT_MS,
-      retrying(async () => configCopyObject(env).read(known?.revision ?? 0)),
-    );
+    return { row: await within(CONFIG_READ_TIMEOUT_MS * patience, readConfigRow(env.DB, revision)), ageMs: 0 };
   } catch (error) {
-    logFault("config_copy_read_failed", error);
-    if (known) return null;
-    throw unavailable("config_unavailable", "Neither D1 nor the copy of the configuration answered. Retry shortly.");
+    logFault("config_read_failed", error);
+    return undefined;
   }
 }
 
 async function refresh(env: Env, nowMs: number): Promise<Config> {
   const cache = cacheOf(env);
   cache.refreshMs = nowMs + CONFIG_REFRESH_MS;
-  const config = adoptConfig(env, await readRow(env, cache.config));
-  cache.checkedMs = nowMs;
+  const reading = await readLatest(env, cache.config);
+  if (!reading && !cache.config) {
+    throw unavailable("config_unavailable", "Neither D1 nor a copy of the configuration answered. Retry shortly.");
+  }
+  const config = adoptConfig(env, reading?.row ?? null);
+  cache.checkedMs = nowMs - (reading?.ageMs ?? 0);
   return config;
 }
 
-/** The configuration in force. Requests never share a read, since one that ended would strand the others. */
+/** The configuration in force. Requests never share a read, because the runtime cancels it if its client hangs up. */
 export async function currentConfig(env: Env): Promise<Config> {
   const { config, checkedMs, refreshMs } = cacheOf(env);
   const nowMs = Date.now();

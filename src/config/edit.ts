@@ -1,11 +1,11 @@
 import { MAX_BODY_BYTES } from "../platform/bounds/requests.ts";
 import { invalid, Problem, unavailable } from "../platform/input/problem.ts";
 import { validate } from "../platform/input/validate.ts";
-import { configCopyObject, retrying } from "../platform/objects/stubs.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { adoptConfig, type Config, parseConfigRow } from "./cache.ts";
 import { checkChanges, type EditContext } from "./checks/check.ts";
 import { CHECKS } from "./checks/index.ts";
+import { updateCopies } from "./copies.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { canonicalHost } from "./settings/sites.ts";
 import { CONFIG_FORMAT, type ConfigRow, readLatestRow, writeConfigRow } from "./store.ts";
@@ -72,7 +72,7 @@ export async function editConfig(
     };
     if (!(await writeConfigRow(env.DB, base.revision, row))) continue;
     adoptConfig(env, row);
-    await retrying(async () => configCopyObject(env).keep(row));
+    await updateCopies(env, row);
     return parseConfigRow(row);
   }
   throw unavailable("config_busy", "Too many changes are being saved at once. Retry shortly.");

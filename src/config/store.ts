@@ -22,11 +22,11 @@ const revisionsWhere = (condition: string): string => `
   SELECT format, revision, document, former_stripes FROM config WHERE ${condition}
   ORDER BY revision DESC`;
 
-/** The latest revision in a format that this release knows, if it is later than `afterRevision`. */
-export function readConfigRow(db: D1Database, afterRevision = 0): Promise<ConfigRow | null> {
+/** The latest revision in `format` or an earlier one, if it is later than `afterRevision`. */
+export function readConfigRow(db: D1Database, afterRevision = 0, format = CONFIG_FORMAT): Promise<ConfigRow | null> {
   return db
     .prepare(`${revisionsWhere("revision > ?1 AND format <= ?2")} LIMIT 1`)
-    .bind(afterRevision, CONFIG_FORMAT)
+    .bind(afterRevision, format)
     .first<ConfigRow>();
 }
 
