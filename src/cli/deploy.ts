@@ -1,9 +1,10 @@
-// Each step looks before it acts, so a deploy that stopped anywhere can be run again.
+// Each step first checks whether it is needed, so a deploy that stopped anywhere can be run again.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { accountAdvice } from "./account.ts";
 import { Failure } from "./failure.ts";
-import { type Project, readJsonObject, readProject, readText } from "./project.ts";
+import { type Project, readJsonObject, readMigration, readProject, readText } from "./project.ts";
 import { newSecret, OWNER_ONLY, SECRET_NAMES, type SecretName } from "./secrets.ts";
 import { runWrangler } from "./wrangler.ts";
 
@@ -38,9 +39,22 @@ async function ensureDatabase({ database: { database_id, database_name } }: Proj
   return created;
 }
 
+/** Copies the migrations with LF line ends, since the project's own may have been checked out on Windows. */
+function copyMigrations(from: string, to: string): string {
+  fs.mkdirSync(to);
+  for (const file of fs.readdirSync(from).filter((name) => name.endsWith(".sql"))) {
+    fs.writeFileSync(path.join(to, file), readMigration(path.join(from, file)));
+  }
+  return to;
+}
+
 /** Wrangler migrates a remote database only by its id. That goes in a scratch file, so the project's stays portable. */
 async function migrate(project: Project, scratch: string): Promise<void> {
-  const database = { ...project.database, database_id: await ensureDatabase(project) };
+  const database = {
+    ...project.database,
+    database_id: await ensureDatabase(project),
+    migrations_dir: copyMigrations(project.database.migrations_dir, path.join(scratch, "migrations")),
+  };
   const config = path.join(scratch, "wrangler.json");
   fs.writeFileSync(
     config,
@@ -53,9 +67,15 @@ async function migrate(project: Project, scratch: string): Promise<void> {
 async function upload(scratch: string): Promise<string[]> {
   const record = path.join(scratch, "output.jsonl");
   fs.writeFileSync(record, "");
-  await runWrangler(["deploy"], { interactive: true, env: { WRANGLER_OUTPUT_FILE_PATH: record } });
-  const entries = readText(record).match(/.+/g) ?? [];
-  const deployed = entries.map((line) => JSON.parse(line)).find(({ type }) => type === "deploy");
+  const entryOf = (wanted: string) =>
+    (readText(record).match(/.+/g) ?? []).map((line) => JSON.parse(line)).find(({ type }) => type === wanted);
+  try {
+    await runWrangler(["deploy"], { interactive: true, env: { WRANGLER_OUTPUT_FILE_PATH: record } });
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    throw new Failure(`${error.message}\n\n${accountAdvice(entryOf("command-failed"))}`);
+  }
+  const deployed = entryOf("deploy");
   if (!deployed?.version_id) throw new Failure('"wrangler deploy" ended without deploying.');
   return deployed.targets ?? [];
 }

@@ -9,6 +9,7 @@ import {
   PACKAGE_MIGRATIONS,
   PACKAGE_ROOT,
   readJsonObject,
+  readMigration,
   readText,
 } from "./project.ts";
 
@@ -79,7 +80,7 @@ export function init(): void {
   notes.push(...createConfig());
   create(ENTRY_FILE, ENTRY);
   for (const file of fs.readdirSync(packaged(PACKAGE_MIGRATIONS))) {
-    create(path.join(migrations, file), readText(packaged(PACKAGE_MIGRATIONS, file)));
+    create(path.join(migrations, file), readMigration(packaged(PACKAGE_MIGRATIONS, file)));
   }
   extendGitignore();
   if (JSON.stringify(manifest) !== JSON.stringify(present)) writeManifest(manifest);

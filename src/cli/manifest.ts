@@ -20,7 +20,7 @@ function wanted(own: Manifest, theirWrangler: string | undefined): Record<Sectio
     },
     dependencies: { hono },
     devDependencies: { "@cloudflare/workers-types": types, wrangler },
-    // The override mends the pinned wrangler. It would hold a newer one back on an old workerd.
+    // The override replaces a workerd that crashes in the pinned wrangler. It would hold a newer one back on an old workerd.
     overrides: (theirWrangler ?? wrangler) === wrangler ? (own.overrides ?? {}) : {},
   };
 }

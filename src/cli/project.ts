@@ -15,6 +15,9 @@ export const CONFIG_FILES = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"]
 /** Reads UTF-8, without a byte-order mark. */
 export const readText = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
 
+/** Reads SQL with LF line ends. Cloudflare fails to split a migration into statements if its triggers have CRLF. */
+export const readMigration = (file: string): string => readText(file).replaceAll("\r\n", "\n");
+
 export function readJsonObject<Content>(file: string): Content {
   try {
     const content: unknown = JSON.parse(readText(file));
@@ -23,7 +26,7 @@ export function readJsonObject<Content>(file: string): Content {
     if (!(error instanceof SyntaxError)) throw error;
   }
   // The parser's own message quotes the file, which may hold secrets.
-  throw new Failure(`${file} is not a valid JSON object. Mend it, and try again.`);
+  throw new Failure(`${file} is not a valid JSON object. Correct it, and try again.`);
 }
 
 export interface Database {

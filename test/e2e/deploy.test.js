@@ -95,6 +95,41 @@ test("a deploy that stops goes no further, and the next one finishes it with the
   expect([status, secrets, databases.length]).toEqual([0, saved, 2]);
 });
 
+/** Runs `code` before the stand-in, when its arguments match `command`. */
+function beforeCommand(project, command, code) {
+  const file = "node_modules/wrangler/bin/wrangler.js";
+  const hook = `if (process.argv.slice(2).join(" ").match(${command})) { const fs = require("node:fs"); ${code} }`;
+  project.write(file, `${hook}\n${project.read(file)}`);
+}
+
+test.each([
+  [{ code: 10042 }, 'Open "R2 Object Storage"'],
+  [{ code: 10063 }, 'Opening "Workers & Pages"'],
+  [{ message: "… or register a workers.dev subdomain here:" }, 'Opening "Workers & Pages"'],
+  [{ code: 10013 }, "check that it has R2 enabled and a workers.dev subdomain"],
+])("an upload that fails with %o says what a new account has to do", async (failure, advice) => {
+  const { project, deploy } = await withAccount();
+  const entry = JSON.stringify(JSON.stringify({ type: "command-failed", ...failure }));
+  beforeCommand(project, /^deploy$/, `fs.appendFileSync(process.env.WRANGLER_OUTPUT_FILE_PATH, ${entry});`);
+  const { status, output } = await deploy({ faults: { deploy: { status: 1 } } });
+  expect(status).toBe(1);
+  expect(output).toContain(advice);
+});
+
+test("migrations that were checked out on Windows are applied with LF line ends", async () => {
+  const { project, deploy } = await withAccount();
+  const sql = project.read("migrations/0002_payouts.sql");
+  project.write("migrations/0002_payouts.sql", `\uFEFF${sql.replaceAll("\n", "\r\n")}`);
+  beforeCommand(
+    project,
+    /^d1 migrations/,
+    `const [{ migrations_dir }] = JSON.parse(fs.readFileSync(process.argv.at(-1))).d1_databases;
+     fs.copyFileSync(migrations_dir + "/0002_payouts.sql", "applied.sql");`,
+  );
+  expect((await deploy()).status).toBe(0);
+  expect(project.read("applied.sql")).toBe(sql);
+});
+
 test("a --dry-run that npm kept for itself is still a dry run", async () => {
   const { deploy } = await withAccount();
   expect((await deploy({ env: { npm_config_dry_run: "true" } })).commands).toEqual(["deploy --dry-run"]);
