@@ -306,6 +306,22 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.expectCalls("plays 201", "views 425", "views 503", "views drop", "views 202");
   });
 
+  test.for(["root", "video"])(
+    "counts a video in a closed shadow root once the page attaches the %s",
+    async (part, t) => {
+      const viewer = await visit(t, { length: "2s" });
+      await viewer.video((video, attached) => {
+        const root = document.body.appendChild(document.createElement("div")).attachShadow({ mode: "closed" });
+        // The page's other helpers look for a video in the document.
+        video.replaceWith(document.createElement("video"));
+        root.append(video);
+        window.Tallygate.attach({ root, video }[attached]);
+        return video.play();
+      }, part);
+      await viewer.expectCalls("plays 201", "views 202");
+    },
+  );
+
   const quickTimers = (page) =>
     page.addInitScript(() => {
       const wait = window.setTimeout;
@@ -341,6 +357,17 @@ describe.skipIf(!hasBrowser).concurrent("the player", () => {
     await viewer.until(() => window.isWaiting);
     await leave(viewer.page);
     await viewer.expectCalls("plays 201", "views 503", "views 202");
+  });
+
+  test("on a page outside views.origins, asks once and logs the reason", { concurrent: false }, async (t) => {
+    await server.admin("PATCH", "/config", { views: { origins: ["https://site.example"] } });
+    t.onTestFinished(() => server.admin("PATCH", "/config", { views: { origins: null } }));
+    const viewer = await visit(t);
+    await viewer.play();
+    await t.expect
+      .poll(() => viewer.warnings, PATIENCE)
+      .toEqual([t.expect.stringContaining(`${viewer.site.url} is not allowed. Add it to views.origins`)]);
+    t.expect(viewer.calls()).toEqual(["plays 403"]);
   });
 
   // A whole video may fall short by only a second, which a page can lose while a dozen others start. So these run alone.

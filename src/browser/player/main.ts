@@ -24,11 +24,28 @@ function observe(element: HTMLVideoElement, event: string): void {
   watch?.observe(event);
 }
 
+function onMediaEvent({ target, type }: Event): void {
+  if (target instanceof HTMLVideoElement) observe(target, type);
+}
+
+/** Counts `root` if it is a video, and otherwise the videos that are in it now or later. */
+function attach(root: Window | ShadowRoot | Element): void {
+  // Media events do not bubble. Capturing reaches every video below the root, but does not enter a shadow root.
+  for (const event of MEDIA_EVENTS) root.addEventListener(event, onMediaEvent, true);
+  const parent = root instanceof Node ? root : document;
+  for (const element of root instanceof HTMLVideoElement ? [root] : parent.querySelectorAll("video")) {
+    observe(element, "found");
+  }
+}
+
 const installed = Symbol.for(`tallygate ${host}`);
 if (!(installed in window)) {
-  Object.assign(window, { [installed]: true });
-  // Media events do not bubble. Capturing them reaches every video, whenever it is added.
-  for (const event of MEDIA_EVENTS)
-    addEventListener(event, ({ target }) => target instanceof HTMLVideoElement && observe(target, event), true);
-  for (const element of document.querySelectorAll("video")) observe(element, "found");
+  // A page may also have loaded the script of another deployment.
+  const other: { attach?: typeof attach } | undefined = Reflect.get(window, "Tallygate");
+  const attachToAll: typeof attach = (root) => {
+    other?.attach?.(root);
+    attach(root);
+  };
+  Object.assign(window, { [installed]: true, Tallygate: { attach: attachToAll } });
+  attach(window);
 }

@@ -19,10 +19,10 @@ async function takeTicket(videoUrl: string, tokenUrl: string | undefined, watch:
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ video: watch.video }),
   };
-  const isWanted = () => !watch.abandoned || watch.settled || watch.watchedMs >= WATCH_MS;
+  const isWanted = () => !watch.abandoned || watch.decided || watch.watchedMs >= WATCH_MS;
   const reply = await post(url, tokenUrl ? signedIn : {}, [], isWanted);
   if (reply.content?.token && reply.content.reportAfterMs) return reply.content as PlayTicket;
-  watch.settled = true;
+  watch.decided = true;
   throw refusal(url, reply);
 }
 
@@ -35,11 +35,11 @@ export async function countView(host: string, tokenUrl: string | undefined, watc
     const takenMs = Date.now();
     const ageMs = () => Date.now() - takenMs;
     await watch.until(() => {
-      watch.settled ||=
+      watch.decided ||=
         watch.watchedMs >= reportAfterMs || (reportAfterMs < WATCH_MS && watch.hasWatchedWhole(reportAfterMs));
-      return watch.settled || (watch.isPlaying && ageMs() > RENEW_AFTER_MS);
+      return watch.decided || (watch.isPlaying && ageMs() > RENEW_AFTER_MS);
     });
-    if (!watch.settled) continue;
+    if (!watch.decided) continue;
 
     if (ageMs() < reportAfterMs) await pause(Math.min(reportAfterMs, reportAfterMs - ageMs()), LAST_CHANCES);
     // A text body needs no preflight, and `keepalive` lets the request outlive the page.

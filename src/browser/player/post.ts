@@ -46,13 +46,13 @@ async function postOnce(url: string, init: RequestInit): Promise<Reply> {
   }
 }
 
-const isPassing = (status: number): boolean => [0, 408, 425, 429].includes(status) || status >= 500;
+const isTemporary = (status: number): boolean => [0, 408, 425, 429].includes(status) || status >= 500;
 
 /** Posts until the answer is final, the tries run out or it is no longer wanted. `hurryOn` events cut a pause short. */
 export async function post(url: string, init: RequestInit, hurryOn: string[], isWanted = () => true): Promise<Reply> {
   for (let tries = 1; ; tries++) {
     const reply = await postOnce(url, init);
-    if (!isPassing(reply.status) || tries === MAX_TRIES) return reply;
+    if (!isTemporary(reply.status) || tries === MAX_TRIES) return reply;
     // The random part keeps the viewers who met one outage from all returning at once.
     const backoffMs = Math.min(MAX_PAUSE_MS, FIRST_PAUSE_MS * 2 ** (tries - 1)) * (1 - Math.random() / 2);
     await pause(Math.min(MAX_RETRY_AFTER_MS, Math.max(backoffMs, reply.retryAfterMs)), ["online", ...hurryOn]);

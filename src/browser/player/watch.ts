@@ -22,7 +22,7 @@ export class Watch {
   /** The element has gone on to another play. */
   abandoned = false;
   /** More watching would change nothing: the view is earned, or was refused a token. */
-  settled = false;
+  decided = false;
   private reachedEnd = false;
   private stretch?: Stretch;
   private onChange?: () => void;
@@ -41,7 +41,7 @@ export class Watch {
 
   /** Playing it again is a new play. A loop never ends, so a page left open does not count again every hour. */
   get isSpent(): boolean {
-    return this.settled && this.reachedEnd;
+    return this.decided && this.reachedEnd;
   }
 
   hasWatchedWhole(lengthMs: number): boolean {

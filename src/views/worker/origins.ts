@@ -2,8 +2,11 @@ import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { type Config, currentConfig } from "../../config/cache.ts";
 import type { AppContext } from "../../http/route.ts";
+import { MAX_TEXT_BYTES } from "../../platform/bounds/requests.ts";
 import { Problem } from "../../platform/input/problem.ts";
 import type { Env } from "../../platform/runtime/env.ts";
+
+const ORIGIN_REFUSED = "origin_not_allowed";
 
 function allowOrigin({ document: { views } }: Config, origin: string): string | undefined {
   return views.origins.includes("*") ? "*" : views.origins.find((allowed) => allowed === origin);
@@ -23,14 +26,17 @@ export const viewCors: MiddlewareHandler<{ Bindings: Env }> = async (c, next) =>
   const allowed = allowOrigin(await currentConfig(c.env), c.req.header("origin") ?? "");
   await next();
   const { headers, ok } = c.res;
+  // Any page may read why it was refused. Otherwise it would see only a network error, and keep retrying.
+  if (c.error instanceof Problem && c.error.code === ORIGIN_REFUSED) headers.set("access-control-allow-origin", "*");
   if (allowed) headers.set("access-control-allow-origin", allowed);
   if (allowed !== "*") headers.set("vary", "Origin");
   if (!ok) headers.set("access-control-expose-headers", "retry-after");
 };
 
-/** CORS only hides a reply. A beacon needs none, so a write from another site's page has to be refused. */
+/** CORS only hides the reply from a page. The request still arrives, so a write from another site has to be refused. */
 export function requireAllowedOrigin(config: Config, c: AppContext): void {
   const origin = c.req.header("origin");
   if (origin === undefined || allowOrigin(config, origin)) return;
-  throw new Problem(403, "origin_not_allowed", "Origin: this site is not in the configuration's views.origins.");
+  const detail = `Origin: ${origin.slice(0, MAX_TEXT_BYTES)} is not allowed. Add it to views.origins in the configuration.`;
+  throw new Problem(403, ORIGIN_REFUSED, detail);
 }
