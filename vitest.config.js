@@ -23,6 +23,7 @@ const inWorkerd = (test) => ({
     }),
   ],
   test: {
+    isolate: false,
     setupFiles: ["test/support/setup.js"],
     onStackTrace: locateInSource,
     testTimeout: 120_000,

@@ -4,10 +4,10 @@ import { expect } from "vitest";
 import worker from "../../src/index.ts";
 import { advance, SECOND } from "./clock.js";
 
+export { range } from "./synthetic.js";
+
 export const BROWSER =
   "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36";
-
-export const range = (length) => Array.from({ length }, (_, index) => index);
 
 /** Asserts a reply's status, and returns its JSON. */
 export function body(reply, status = 200) {

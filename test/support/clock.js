@@ -1,6 +1,6 @@
-import { listDurableObjectIds, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
-import { env } from "cloudflare:workers";
+import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { vi } from "vitest";
+import { objectsOf } from "./objects.js";
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1e3, 60e3, 3600e3, 86400e3];
 
@@ -10,19 +10,22 @@ const NAMESPACES = ["KEYS", "SHARDS", "VIDEOS", "JOURNALS"];
 /** Moves the clock, and runs no alarm. */
 export const jump = (ms) => vi.setSystemTime(Date.now() + ms);
 
-export async function stubsOf(namespace) {
-  return (await listDurableObjectIds(env[namespace])).map((id) => env[namespace].get(id));
-}
+export const stubsOf = (namespace) => objectsOf(namespace).map(({ stub }) => stub);
 
 export const alarmOf = (stub) => runInDurableObject(stub, (_, ctx) => ctx.storage.getAlarm());
+
+const isDue = ({ dueMs }) => dueMs <= Date.now();
 
 /** Runs every alarm that is due, until none is. */
 export async function runAlarms() {
   for (let ran = true; ran; ) {
     ran = false;
     for (const namespace of NAMESPACES) {
-      for (const stub of await stubsOf(namespace)) {
-        if (((await alarmOf(stub)) ?? Infinity) <= Date.now()) ran = (await runDurableObjectAlarm(stub)) || ran;
+      for (const { stub, record } of objectsOf(namespace, isDue)) {
+        await runInDurableObject(stub, async (_, { storage }) => {
+          record.dueMs = (await storage.getAlarm()) ?? Infinity;
+        });
+        if (isDue(record)) ran = (await runDurableObjectAlarm(stub)) || ran;
       }
     }
   }
@@ -46,6 +49,6 @@ export async function occupied(namespace) {
     [...storage.kv.list({ limit: 1 })].length > 0 ||
     storage.sql.exec("SELECT 1 FROM sqlite_master WHERE name NOT LIKE '\\_%' ESCAPE '\\'").toArray().length > 0;
   const found = [];
-  for (const stub of await stubsOf(namespace)) if (await runInDurableObject(stub, holdsAnything)) found.push(stub);
+  for (const stub of stubsOf(namespace)) if (await runInDurableObject(stub, holdsAnything)) found.push(stub);
   return found;
 }

@@ -1,3 +1,5 @@
+export const range = (length) => Array.from({ length }, (_, index) => index);
+
 /** Rows in a Map, for rules that are tested without an object. */
 export function memoryRows() {
   const map = new Map();

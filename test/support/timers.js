@@ -6,21 +6,32 @@ const NEVER_MS = 2 ** 31 - 1;
 
 const deadlines = new Map();
 
-/** Stops timers of a second or more from firing by themselves, so that a busy machine misses no deadline. */
-export function holdDeadlines() {
+/**
+ * Stops timers of a second or more from firing by themselves, so that a busy machine misses no deadline. The function
+ * that it returns undoes that, and drops whatever still waits, which would otherwise wake in another file's test.
+ */
+export function controlTimers() {
   const { setTimeout: set, clearTimeout: clear } = globalThis;
-  deadlines.clear();
+  const { wait } = scheduler;
+  let released = false;
   globalThis.setTimeout = (callback, ms, ...values) => {
-    if (!(ms >= DEADLINE_MS)) return set(callback, ms, ...values);
+    const fire = () => released || callback(...values);
+    if (!(ms >= DEADLINE_MS)) return set(fire, ms);
     const id = set(() => {}, NEVER_MS);
-    deadlines.set(id, { dueMs: Date.now() + ms, fire: () => callback(...values) });
+    deadlines.set(id, { dueMs: Date.now() + ms, fire });
     return id;
   };
   globalThis.clearTimeout = (id) => {
     deadlines.delete(id);
     clear(id);
   };
-  return () => Object.assign(globalThis, { setTimeout: set, clearTimeout: clear });
+  scheduler.wait = (...values) =>
+    wait.apply(scheduler, values).then(() => (released ? new Promise(() => {}) : undefined));
+  return () => {
+    released = true;
+    scheduler.wait = wait;
+    Object.assign(globalThis, { setTimeout: set, clearTimeout: clear });
+  };
 }
 
 /** Moves the clock, and fires the timers of a second or more that fall due. It runs no alarm. */
