@@ -1,35 +1,15 @@
-// Checks which files may import which. Run as `node .ci/imports.js [folder]`.
+// Checks the import rules that Biome cannot state, because they follow imports and tell types from values.
+// The order of the layers is in biome.json. Run as `node .ci/imports.js [folder]`.
 import fs from "node:fs";
 import path from "node:path";
 
-const SHARED = ["platform", "http", "journal", "config"];
-
-/** What each folder of src/ may import, beside itself. Features depend one way. */
-const MAY_IMPORT = {
-  platform: [],
-  http: ["platform"],
-  journal: ["platform"],
-  config: ["platform", "http"],
-  hits: SHARED,
-  limits: [...SHARED, "hits"],
-  gate: [...SHARED, "hits", "limits"],
-  views: [...SHARED, "hits", "limits"],
-  payouts: [...SHARED, "hits", "limits", "views"],
-};
-
-/** These may import any feature. "" stands for the files directly in src/. */
-const ABOVE_FEATURES = ["", "durable-objects", "health", "pages", "client", "cli", "browser"];
-
-/** The configuration is put together from each feature's settings, and remembers a counter's former stripes. */
-const CONFIG_PARTS = /\/settings\.ts$|^src\/hits\/stripes\.ts$/;
-
 /** The rules. They, and all that they import as values, must be pure. */
 const RULES = [
-  /^src\/core\.ts$/,
-  /^src\/hits\/(counters\/|(counting|hourly-set|stripes|tally)\.ts$)/,
-  /^src\/limits\/(algorithms\/|(slots|limit|decision|policy|headers|breaker|leases|refusal-cache|charging|receipts|key-state)\.ts$)/,
+  /^src\/core[./]/,
+  /^src\/keys\/object\/(charging|counting|key-state|receipts|totals)\.ts$/,
+  /^src\/limits\/(http\/headers|worker\/policy|isolate\/(breaker|leases|refusal-cache))\.ts$/,
   /^src\/gate\/(paths|sites)\.ts$/,
-  /^src\/views\/(burst\/|(hold-scope|intake|review|splits|home|shard)\.ts$)/,
+  /^src\/views\/(burst\/|hold-scope\.ts$|object\/(intake|review|splits|home|shard)\.ts$)/,
   /^src\/payouts\/rules\//,
 ];
 
@@ -51,21 +31,12 @@ function readModule(root, file) {
   return { code, imports };
 }
 
-const folderOf = (file) => /^(?:src\/)?([^/]+)\//.exec(file.replace(/^src\/(?=[^/]+$)/, ""))?.[1] ?? "";
-
-function* importFaults(file, imports) {
-  const from = folderOf(file);
-  if (!(from in MAY_IMPORT || ABOVE_FEATURES.includes(from))) {
-    yield `${file}: give the folder "${from}" its place in .ci/imports.js`;
-    return;
-  }
+/** An object's class imports cloudflare:workers, which the package's entries for Node must not reach. */
+function* classFaults(file, imports) {
+  if (file === "src/index.ts" || file.startsWith("durable-objects/")) return;
   for (const { target, isValue } of imports) {
-    const to = folderOf(target);
-    if (to === "durable-objects") {
-      if (isValue && file !== "src/index.ts") yield `${file}: only src/index.ts may import ${target} as a value`;
-    } else if (to !== from && MAY_IMPORT[from]?.includes(to) === false) {
-      if (from !== "config" || !CONFIG_PARTS.test(target)) yield `${file}: ${from} may not import ${target}`;
-    }
+    if (isValue && target.startsWith("durable-objects/"))
+      yield `${file}: only src/index.ts may import ${target} as a value`;
   }
 }
 
@@ -85,11 +56,11 @@ const root = process.argv[2] ?? ".";
 const files = ["src", "durable-objects"]
   .flatMap((top) => fs.readdirSync(path.join(root, top), { recursive: true }).map((file) => `${top}/${file}`))
   .map((file) => file.replaceAll(path.sep, "/"))
-  .filter((file) => file.endsWith(".ts") && !file.endsWith(".generated.ts"))
+  .filter((file) => /\.tsx?$/.test(file) && !file.endsWith(".generated.ts"))
   .sort();
 const modules = new Map(files.map((file) => [file, readModule(root, file)]));
 const faults = [
-  ...files.flatMap((file) => [...importFaults(file, modules.get(file).imports)]),
+  ...files.flatMap((file) => [...classFaults(file, modules.get(file).imports)]),
   ...purityFaults(modules),
 ];
 
