@@ -1,10 +1,13 @@
+import { currentConfig } from "../config/cache.ts";
 import { route } from "../http/route.ts";
 import { Problem } from "../platform/input/problem.ts";
 import { retrying, videoObject } from "../platform/objects/stubs.ts";
 import { logEvent } from "../platform/runtime/log.ts";
 import { dayOf } from "../platform/time.ts";
+import { breakdownOf, type StoredCounts } from "./counts.ts";
+import { readTopVideos } from "./d1/busiest-store.ts";
 import { listHolds, writeVerdict } from "./d1/holds-store.ts";
-import { readBreakdown, readTopVideos } from "./d1/totals-store.ts";
+import { readStoredCounts } from "./d1/totals-store.ts";
 import { readVideo, registerVideo, unregistered } from "./d1/videos-store.ts";
 import * as schemas from "./schemas.ts";
 import { forgetVideo } from "./worker/reads.ts";
@@ -29,12 +32,25 @@ export const viewAdminRoutes = [
   route(
     { ...oneVideo, method: "GET", summary: "See why a video's count is what it is", reply: schemas.videoDetail },
     async ({ params: { video } }, c) => {
-      const [registered, breakdown, { shards, series }] = await Promise.all([
+      const [registered, [stored], { shards, series }] = await Promise.all([
         readVideo(c.env.DB, video),
-        readBreakdown(c.env.DB, video),
+        readStoredCounts(c.env.DB, [video]) as Promise<[StoredCounts]>,
         retrying(async () => videoObject(c.env, video).live()),
       ]);
-      return { ...(registered ?? unregistered(video)), ...breakdown, shards, series };
+      const breakdown = breakdownOf(stored);
+      const seen =
+        stored.registered ||
+        stored.postedDay !== "" ||
+        breakdown.received + breakdown.views > 0 ||
+        series.some(Boolean);
+      return {
+        ...(registered ?? unregistered(video)),
+        ...breakdown,
+        registered: stored.registered,
+        seen,
+        shards,
+        series,
+      };
     },
   ),
   route(
@@ -60,7 +76,7 @@ export const viewAdminRoutes = [
       query: schemas.holdsQuery,
       reply: schemas.holds,
     },
-    ({ query }, c) => listHolds(c.env.DB, query),
+    async ({ query }, c) => listHolds(c.env.DB, query, (await currentConfig(c.env)).document.views.burst.holdSeconds),
   ),
   route(
     {
@@ -73,8 +89,14 @@ export const viewAdminRoutes = [
       reply: schemas.hold,
       failures: { 404: "There is no such hold" },
     },
-    async ({ params: { id }, body: { verdict } }, c) => {
-      const hold = await writeVerdict(c.env.DB, id, verdict === "release" ? "released" : "rejected", Date.now());
+    async ({ params: { id }, body: { verdict, note } }, c) => {
+      const hold = await writeVerdict(
+        c.env.DB,
+        id,
+        verdict === "release" ? "released" : "rejected",
+        note ?? null,
+        Date.now(),
+      );
       if (!hold) throw new Problem(404, "unknown_hold", "id: there is no such hold. GET /admin/holds lists them.");
       await retrying(async () => videoObject(c.env, hold.video).overrule(id, hold.status));
       forgetVideo(c.env, hold.video);

@@ -23,10 +23,14 @@ export interface LoggedView {
   prefix?: string;
   /** The autonomous system number. */
   network?: number;
+  /** Where the report came from, as an ISO 3166 alpha-2 code. */
+  country?: string;
   /** Present when the network was listed as trusted. No hold covers such a view. */
   trusted?: true;
   /** The watch time that the token asked for, when it was under 30 seconds. */
   watchMs?: number;
+  /** An erasure sets this on a creator's view of their own video, since the viewer can no longer be recognised. */
+  own?: true;
 }
 
 export const addressPseudonym = (secrets: Secrets, address: Address): Promise<string> =>

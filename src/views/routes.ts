@@ -14,11 +14,13 @@ import { type Reporter, reportView } from "./worker/reports.ts";
 const CACHED = { "cache-control": "public, max-age=1" };
 
 function reporterOf({ req: { raw } }: AppContext): Reporter {
-  const asn = raw.cf?.asn;
+  const { asn, country } = raw.cf ?? {};
   return {
     address: clientAddress(raw.headers),
     userAgent: raw.headers.get("user-agent") ?? "",
     asn: typeof asn === "number" && asn > 0 ? asn : undefined,
+    // Cloudflare writes XX for an unknown country and T1 for Tor.
+    country: typeof country === "string" && /^(?!XX)[A-Z]{2}$/.test(country) ? country : undefined,
   };
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MAX_BATCH_VIDEOS } from "../platform/bounds/views.ts";
+import { MAX_BATCH_VIDEOS, MAX_NOTE_LENGTH, MAX_TOP_VIDEOS } from "../platform/bounds/views.ts";
 import { duration } from "../platform/input/duration.ts";
 import { text, whole, wholeInQuery, word } from "../platform/input/fields.ts";
 import { day, timestampOrDay } from "../platform/input/timestamp.ts";
@@ -61,6 +61,10 @@ export type Breakdown = z.output<typeof breakdown>;
 
 export const videoDetail = registeredVideo.extend({
   ...breakdown.shape,
+  registered: z.boolean(),
+  seen: z
+    .boolean()
+    .describe("False when the video was never registered, reported or recounted: perhaps a mistyped id."),
   shards: z.number(),
   series: z.array(z.number()).describe("Accepted views in each of the last 300 seconds, oldest first."),
 });
@@ -68,7 +72,7 @@ export type VideoDetail = z.output<typeof videoDetail>;
 
 export const topVideosQuery = z.strictObject({
   day: day.optional().describe("By default today."),
-  count: wholeInQuery(1, 1000).default(50),
+  count: wholeInQuery(1, MAX_TOP_VIDEOS).default(50),
 });
 export const topVideo = z.object({
   video: z.string(),
@@ -85,7 +89,9 @@ export const hold = z.object({
   status: z.enum(HOLD_STATUSES),
   reason: z.enum(HOLD_REASONS).nullable().describe("Why it is no longer open."),
   openedAt: z.string(),
+  decidesAt: z.string().nullable().describe("When the checker will give its verdict. Null unless it is open."),
   decidedAt: z.string().nullable().describe("When an operator last gave a verdict."),
+  note: z.string().nullable().describe("What the operator wrote with that verdict."),
   views: z.number().describe("The suspect views."),
   network: z.string(),
   prefixes: z.array(z.string()).describe("Pseudonyms of the prefixes that it covers from `from`."),
@@ -110,4 +116,11 @@ export const holdsQuery = z.strictObject({
 export type HoldsQuery = z.output<typeof holdsQuery>;
 export const holds = z.object({ holds: z.array(hold), cursor: z.string().optional() });
 export const holdPath = z.strictObject({ id: text });
-export const verdictRequest = z.strictObject({ verdict: word(["release", "reject"]) });
+export const verdictRequest = z.strictObject({
+  verdict: word(["release", "reject"]),
+  note: z
+    .string()
+    .max(MAX_NOTE_LENGTH, `must be at most ${MAX_NOTE_LENGTH} characters`)
+    .optional()
+    .describe("Why. It is listed with the hold."),
+});

@@ -13,3 +13,9 @@ export const SLICE_MEMBERS = 50_000;
 /** A page of thumbnails. */
 export const MAX_BATCH_VIDEOS = 100;
 export const COUNT_CACHE_MS = SECOND_MS;
+/** A day's busiest videos share one row of D1. */
+export const MAX_TOP_VIDEOS = 1000;
+/** Videos in one batch of a posting. Each writes 1 to 3 rows, or about 7 where the first release counted it. */
+export const FOLD_VIDEOS = 2000;
+/** A note on a verdict: a few paragraphs. */
+export const MAX_NOTE_LENGTH = 2000;

@@ -28,13 +28,7 @@ export async function countOpenHolds(db: D1Database): Promise<number> {
   return (await query.first<number>("holds")) ?? 0;
 }
 
-/** Those of `days` on which the live count accepted a view, whether or not it has reached the log. */
-export async function readLiveDays(db: D1Database, days: string[]): Promise<string[]> {
-  const query = db.prepare(`
-    SELECT value AS day FROM json_each(?)
-    WHERE EXISTS (SELECT 1 FROM video_totals WHERE video_totals.day = value AND accepted > 0)`);
-  return (await query.bind(JSON.stringify(days)).all<{ day: string }>()).results.map(({ day }) => day);
-}
+export { readLiveDays } from "./busiest-store.ts";
 
 /**
  * Replaces a day's final figures, as part of the caller's batch. `tables` is a WITH clause, which `values` are bound

@@ -20,8 +20,9 @@ export function holdStatements(db: D1Database, rowsJson: string): D1PreparedStat
       revision = excluded.revision, scope = excluded.scope, evidence = excluded.evidence, finding = excluded.finding
     WHERE excluded.revision > revision`;
   const upsertViews = `
-    INSERT INTO hold_views (video, day, hold, views)
-    SELECT hold.value ->> 'video', day.key, hold.value ->> 'id', day.value
+    INSERT INTO hold_views (video, day, hold, views, posted)
+    SELECT hold.value ->> 'video', day.key, hold.value ->> 'id', day.value,
+      EXISTS (SELECT 1 FROM video_counts WHERE video = hold.value ->> 'video' AND posted_day >= day.key)
     FROM json_each(?) AS hold, json_each(hold.value, '$.views') AS day WHERE true
     ON CONFLICT DO UPDATE SET views = MAX(views, excluded.views)`;
   return [upsertHolds, upsertViews, SHOW_RELEASED].map((statement) => db.prepare(statement).bind(rowsJson));
@@ -33,19 +34,20 @@ interface HoldRow {
   status: HoldStatus;
   opened_ms: number;
   verdict_ms: number | null;
+  note: string | null;
   scope: string;
   evidence: string;
   views: number;
 }
 
 const SELECT_HOLDS = `
-  SELECT id, video, status, opened_ms, verdict_ms, scope, evidence,
+  SELECT id, video, status, opened_ms, verdict_ms, note, scope, evidence,
     (SELECT TOTAL(views) FROM hold_views WHERE hold_views.video = holds.video AND hold = id) AS views
   FROM holds`;
 
 const timeOf = (second: number | null): string | null => (second === null ? null : isoTime(second * SECOND_MS));
 
-function toDetail({ id, video, status, views, ...row }: HoldRow): HoldDetail {
+function toDetail({ id, video, status, views, note, ...row }: HoldRow, holdSeconds: number): HoldDetail {
   const scope: HoldScope = JSON.parse(row.scope);
   const { reason, ...evidence }: Hold["evidence"] & Pick<Hold, "reason"> = JSON.parse(row.evidence);
   return {
@@ -54,7 +56,9 @@ function toDetail({ id, video, status, views, ...row }: HoldRow): HoldDetail {
     status,
     reason: row.verdict_ms === null ? reason : "operator",
     openedAt: isoTime(row.opened_ms),
+    decidesAt: status === "open" ? isoTime(row.opened_ms + (holdSeconds + 1) * SECOND_MS) : null,
     decidedAt: row.verdict_ms === null ? null : isoTime(row.verdict_ms),
+    note,
     views,
     network: scope.network,
     prefixes: scope.prefixes,
@@ -69,6 +73,7 @@ function toDetail({ id, video, status, views, ...row }: HoldRow): HoldDetail {
 export async function listHolds(
   db: D1Database,
   { video, status, cursor = "~" }: HoldsQuery,
+  holdSeconds: number,
 ): Promise<{ holds: HoldDetail[]; cursor?: string }> {
   const ofVideo = video === undefined ? "?1 IS NULL" : "video = ?1";
   const query = db.prepare(
@@ -76,20 +81,21 @@ export async function listHolds(
   );
   const { results } = await query.bind(video ?? null, status ?? null, cursor, PAGE_QUERY_ROWS).all<HoldRow>();
   const page = toPage(results, ({ id }) => id);
-  return { holds: page.rows.map(toDetail), cursor: page.cursor };
+  return { holds: page.rows.map((row) => toDetail(row, holdSeconds)), cursor: page.cursor };
 }
 
 /** Records an operator's verdict, and returns the hold, or `undefined` if there is none. */
 export async function writeVerdict(
   db: D1Database,
   id: string,
-  status: HoldStatus,
+  status: Exclude<HoldStatus, "open">,
+  note: string | null,
   nowMs: number,
 ): Promise<HoldDetail | undefined> {
   const [, , found] = await db.batch<HoldRow>([
-    db.prepare("UPDATE holds SET verdict = ?, verdict_ms = ? WHERE id = ?").bind(status, nowMs, id),
+    db.prepare("UPDATE holds SET verdict = ?, verdict_ms = ?, note = ? WHERE id = ?").bind(status, nowMs, note, id),
     db.prepare(SHOW_RELEASED).bind(JSON.stringify([{ id }])),
     db.prepare(`${SELECT_HOLDS} WHERE id = ?`).bind(id),
   ]);
-  return found?.results.map(toDetail)[0];
+  return found?.results.map((row) => toDetail(row, 0))[0];
 }

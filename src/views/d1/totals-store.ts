@@ -1,68 +1,87 @@
-import type { Breakdown, PublicCount, TopVideo } from "../schemas.ts";
+// Writes videos' live totals, and reads all that makes up their counts.
+import type { StoredCounts } from "../counts.ts";
+import { rankVideos } from "./busiest-store.ts";
 
-/** Upserts a JSON array of absolute totals. A repeated or late row changes nothing. */
-export function videoTotalsStatements(db: D1Database, rowsJson: string): D1PreparedStatement[] {
-  const upsert = db.prepare(`
-    INSERT INTO video_totals (video, day, life, accepted, repeats, bots, cleared)
-    SELECT value ->> 'video', value ->> 'day', value ->> 'life',
-           value ->> 'accepted', value ->> 'repeats', value ->> 'bots', value ->> 'cleared'
-    FROM json_each(?) WHERE true
-    ON CONFLICT DO UPDATE SET
-      accepted = MAX(accepted, excluded.accepted), repeats = MAX(repeats, excluded.repeats),
-      bots = MAX(bots, excluded.bots), cleared = MAX(cleared, excluded.cleared)`);
-  return [upsert.bind(rowsJson)];
-}
+/** The rows that were sent, except those of days that are already folded. */
+const SENT = `
+  SELECT sent.* FROM (
+    SELECT value ->> 'video' AS video, value ->> 'day' AS day, value ->> 'life' AS life,
+           value ->> 'accepted' AS accepted, value ->> 'repeats' AS repeats, value ->> 'bots' AS bots, value ->> 'cleared'
+    FROM json_each(?1)) AS sent
+  LEFT JOIN video_counts USING (video)
+  WHERE day >= COALESCE(posted_day, '')
+     OR EXISTS (SELECT 1 FROM video_days AS kept WHERE kept.video = sent.video AND kept.day = sent.day)`;
 
-const NOT_FINAL =
-  "NOT EXISTS (SELECT 1 FROM final_views AS final WHERE final.video = live.video AND final.day = live.day)";
+const riseOf = (field: string): string => `TOTAL(MAX(0, sent.${field} - COALESCE(kept.${field}, 0))) AS ${field}`;
 
-/** The public count of `asked.value`: each day's final figure or else its live one, and what was carried over. */
-const PUBLIC_COUNT = `
-    (SELECT TOTAL(views) FROM final_views WHERE video = asked.value)
-  + (SELECT TOTAL(cleared) FROM video_totals AS live WHERE video = asked.value AND ${NOT_FINAL})
-  + (SELECT TOTAL(shown) FROM hold_views AS live WHERE video = asked.value AND ${NOT_FINAL})
-  + (SELECT TOTAL(carried_views) FROM videos WHERE video = asked.value)`;
+const ADD_OUTCOMES = `
+  UPDATE view_outcomes AS site SET
+    accepted = site.accepted + rise.accepted, repeats = site.repeats + rise.repeats, bots = site.bots + rise.bots
+  FROM (
+    SELECT ${["accepted", "repeats", "bots"].map(riseOf).join(", ")}
+    FROM (${SENT}) AS sent LEFT JOIN video_days AS kept USING (video, day, life)) AS rise`;
 
-export async function readPublicCounts(db: D1Database, videos: string[]): Promise<PublicCount[]> {
-  const query = db.prepare(`SELECT asked.value AS video, ${PUBLIC_COUNT} AS views FROM json_each(?) AS asked`);
-  return (await query.bind(JSON.stringify(videos)).all<PublicCount>()).results;
-}
+const UPSERT = `
+  INSERT INTO video_days ${SENT}
+  ON CONFLICT DO UPDATE SET
+    accepted = MAX(accepted, excluded.accepted), repeats = MAX(repeats, excluded.repeats),
+    bots = MAX(bots, excluded.bots), cleared = MAX(cleared, excluded.cleared)`;
 
-type Sums = Record<
-  "views" | "carried" | "accepted" | "repeats" | "bots" | "cleared" | "suspect" | "shown" | "rejected" | "paused",
-  number
->;
+const RANK = rankVideos("SELECT value ->> 'video', value ->> 'day' FROM json_each(?1)");
 
-export async function readBreakdown(db: D1Database, video: string): Promise<Breakdown> {
-  const query = db.prepare(`
-    SELECT ${PUBLIC_COUNT} AS views, totals.*, suspects.*,
-      (SELECT TOTAL(carried_views) FROM videos WHERE video = ?1) AS carried,
-      EXISTS (SELECT 1 FROM holds WHERE video = ?1 AND status = 'open') AS paused
-    FROM (SELECT ?1 AS value) AS asked,
-      (SELECT TOTAL(accepted) AS accepted, TOTAL(repeats) AS repeats, TOTAL(bots) AS bots, TOTAL(cleared) AS cleared
-       FROM video_totals WHERE video = ?1) AS totals,
-      (SELECT TOTAL(views) AS suspect, TOTAL(shown) AS shown, TOTAL(views - shown) FILTER (WHERE status = 'rejected') AS rejected
-       FROM hold_views JOIN holds ON holds.id = hold WHERE hold_views.video = ?1) AS suspects`);
-  const [sums] = (await query.bind(video).all<Sums>()).results as [Sums];
-  const { views, accepted, repeats, bots, cleared, suspect, shown, rejected } = sums;
-  const waiting = accepted - cleared - suspect;
-  return {
+/** Upserts a JSON array of absolute totals. A repeated or late row changes nothing, nor does one of a folded day. */
+export const videoTotalsStatements = (db: D1Database, rowsJson: string): D1PreparedStatement[] =>
+  [ADD_OUTCOMES, UPSERT, RANK].map((statement) => db.prepare(statement).bind(rowsJson));
+
+/** The whole site's reports by outcome. The figures only grow. */
+export async function readViewOutcomes(db: D1Database): Promise<{ outcome: string; views: number }[]> {
+  const query = db.prepare("SELECT accepted, repeats AS repeat, bots AS bot FROM view_outcomes");
+  return Object.entries((await query.first<Record<string, number>>()) ?? {}).map(([outcome, views]) => ({
+    outcome,
     views,
-    received: accepted + repeats + bots,
-    repeats,
-    bots,
-    pending: sums.paused ? 0 : waiting,
-    held: suspect - shown - rejected + (sums.paused ? waiting : 0),
-    rejected,
-    corrected: views - sums.carried - cleared - shown,
-  };
+  }));
 }
 
-export async function readTopVideos(db: D1Database, day: string, count: number): Promise<TopVideo[]> {
-  const query = db.prepare(`
-    SELECT video, creator, received, accepted FROM (
-      SELECT video, TOTAL(accepted + repeats + bots) AS received, TOTAL(accepted) AS accepted
-      FROM video_totals INDEXED BY video_totals_by_day WHERE day = ? GROUP BY video ORDER BY received DESC, video LIMIT ?)
-    LEFT JOIN videos USING (video) ORDER BY received DESC, video`);
-  return (await query.bind(day, count).all<TopVideo>()).results;
+/** Whether the first release posted the day of the row `live`. */
+const POSTED_EARLIER =
+  "EXISTS (SELECT 1 FROM final_views AS final WHERE final.video = live.video AND final.day = live.day)";
+
+const unpostedRows = (table: string): string => `
+  SELECT day, life, accepted, repeats, bots, cleared FROM ${table} AS live
+  WHERE video = asked.value AND NOT ${POSTED_EARLIER}`;
+
+const READ_COUNTS = `
+  SELECT json_object(
+    'registered', json(IIF(videos.video IS NULL, 'false', 'true')),
+    'carriedViews', COALESCE(carried_views, 0),
+    'finalViews', COALESCE(counts.views, 0) + (SELECT TOTAL(views) FROM final_views WHERE video = asked.value),
+    'postedDay', COALESCE(posted_day, ''),
+    'folded', json((
+      SELECT json_object(
+        'accepted', COALESCE(counts.accepted, 0) + TOTAL(live.accepted),
+        'repeats', COALESCE(counts.repeats, 0) + TOTAL(live.repeats),
+        'bots', COALESCE(counts.bots, 0) + TOTAL(live.bots),
+        'cleared', COALESCE(counts.cleared, 0) + TOTAL(live.cleared))
+      FROM video_totals AS live WHERE video = asked.value AND ${POSTED_EARLIER})),
+    'days', json((
+      SELECT json_group_array(json_object(
+        'day', day, 'life', life, 'accepted', accepted, 'repeats', repeats, 'bots', bots, 'cleared', cleared))
+      FROM (${unpostedRows("video_days")} UNION ALL ${unpostedRows("video_totals")}))),
+    'holds', json((
+      SELECT json_object(
+        'views', TOTAL(live.views),
+        'shown', TOTAL(shown),
+        'shownLive', TOTAL(shown) FILTER (WHERE NOT posted AND NOT ${POSTED_EARLIER}),
+        'rejected', TOTAL(live.views - shown) FILTER (WHERE status = 'rejected'),
+        'open', json(IIF(EXISTS (SELECT 1 FROM holds WHERE video = asked.value AND status = 'open'), 'true', 'false')))
+      FROM hold_views AS live JOIN holds ON holds.id = hold WHERE live.video = asked.value))) AS counts
+  FROM json_each(?) AS asked
+  LEFT JOIN videos ON videos.video = asked.value
+  LEFT JOIN video_counts AS counts ON counts.video = asked.value
+  ORDER BY asked.key`;
+
+/** One query, and one result for each video, in order. */
+export async function readStoredCounts(db: D1Database, videos: string[]): Promise<StoredCounts[]> {
+  const { results } = await db.prepare(READ_COUNTS).bind(JSON.stringify(videos)).all<{ counts: string }>();
+  return results.map(({ counts }) => JSON.parse(counts));
 }

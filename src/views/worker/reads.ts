@@ -2,7 +2,8 @@ import { CONFIG_REFRESH_MS } from "../../platform/bounds/config.ts";
 import { COUNT_CACHE_MS } from "../../platform/bounds/views.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import { perIsolate } from "../../platform/runtime/isolate.ts";
-import { readPublicCounts } from "../d1/totals-store.ts";
+import { breakdownOf } from "../counts.ts";
+import { readStoredCounts } from "../d1/totals-store.ts";
 import { readVideo } from "../d1/videos-store.ts";
 import type { PublicCount, RegisteredVideo } from "../schemas.ts";
 import { ReadCache } from "./read-cache.ts";
@@ -13,7 +14,12 @@ const cachesOf = perIsolate(() => ({
 }));
 
 export const publicCountsOf = (env: Env, videos: string[]): Promise<PublicCount[]> =>
-  cachesOf(env).counts.get(videos, Date.now(), (lapsed) => readPublicCounts(env.DB, lapsed));
+  cachesOf(env).counts.get(videos, Date.now(), async (lapsed) =>
+    (await readStoredCounts(env.DB, lapsed)).map((stored, index) => ({
+      video: lapsed[index] as string,
+      views: breakdownOf(stored).views,
+    })),
+  );
 
 export async function registrationOf(env: Env, video: string): Promise<RegisteredVideo | null> {
   const [found] = await cachesOf(env).videos.get([video], Date.now(), async () => [await readVideo(env.DB, video)]);

@@ -20,6 +20,7 @@ import { openToken, type Play } from "./token.ts";
 
 export interface Reporter extends Visitor {
   asn: number | undefined;
+  country: string | undefined;
 }
 
 const prepare = memo(({ views, storage }: ConfigDocument) => {
@@ -84,7 +85,7 @@ export async function reportView(
   checkAge(play, Date.now());
 
   const { settings, trustedAsns, trustedRanges } = prepare(config.document);
-  const { address, asn } = reporter;
+  const { address, asn, country } = reporter;
   const view: LoggedView = {
     v: 1,
     id,
@@ -97,6 +98,7 @@ export async function reportView(
     address: play.address ?? (address && (await addressPseudonym(env, address))),
     prefix: address && (await prefixPseudonym(env, address)),
     network: asn,
+    country,
     trusted: trustedAsns.has(asn) || trustedRanges.has(address) || undefined,
     watchMs: play.watchMs < WATCH_MS ? play.watchMs : undefined,
   };
