@@ -23,7 +23,8 @@ function matches(ifMatch: string, config: Config): boolean {
   return tags.includes("*") || tags.includes(String(config.revision));
 }
 
-function checkDocument(candidate: unknown, stored: ConfigDocument, context: EditContext): ConfigDocument {
+/** Returns `candidate` with its defaults, or throws the reason why it cannot replace `stored`. */
+export function checkDocument(candidate: unknown, stored: ConfigDocument, context: EditContext): ConfigDocument {
   // Every request reads the stored form, with its names tidied, so that form has to be valid too.
   const document = validate(configDocument, validate(configDocument, candidate));
   checkChanges(CHECKS, stored, document, context);
@@ -54,7 +55,7 @@ export async function editConfig(
   change: (stored: ConfigDocument) => unknown,
   context: EditContext,
   ifMatch: string | undefined,
-): Promise<Config> {
+): Promise<{ base: Config; saved: Config }> {
   for (let round = 0; round < EDIT_ROUNDS; round++) {
     const baseRow = await readBase(env.DB);
     const base = parseConfigRow(baseRow);
@@ -73,7 +74,7 @@ export async function editConfig(
     if (!(await writeConfigRow(env.DB, base.revision, row))) continue;
     adoptConfig(env, row);
     await updateCopies(env, row);
-    return parseConfigRow(row);
+    return { base, saved: parseConfigRow(row) };
   }
   throw unavailable("config_busy", "Too many changes are being saved at once. Retry shortly.");
 }

@@ -1,12 +1,15 @@
 import * as z from "zod";
+import { noteInHistory } from "../http/history/record.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type AppContext, route } from "../http/route.ts";
 import { KEPT_REVISIONS } from "../platform/bounds/config.ts";
+import { MAX_CHANGED_SETTINGS } from "../platform/bounds/operations.ts";
 import { wholeInQuery } from "../platform/input/fields.ts";
 import { Problem } from "../platform/input/problem.ts";
 import { type Config, parseConfigRow } from "./cache.ts";
+import { changedSettings } from "./changed.ts";
 import type { EditContext } from "./checks/check.ts";
-import { editConfig, etagOf } from "./edit.ts";
+import { checkDocument, editConfig, etagOf } from "./edit.ts";
 import { checkShape, isObject, mergePatch } from "./merge-patch.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { readConfigRow, readRevision } from "./store.ts";
@@ -14,7 +17,7 @@ import { readConfigRow, readRevision } from "./store.ts";
 const common = { path: "/admin/config", access: "admin", reply: configDocument } as const;
 const failures = { 412: "If-Match does not name the current revision" };
 /** The document is checked once it is whole, which for a patch is after the merge. */
-const anyObject = z.custom<object>(isObject, {
+export const anyObject = z.custom<object>(isObject, {
   error: "must be a JSON object",
 });
 
@@ -35,7 +38,17 @@ const contextOf = (c: AppContext): EditContext => ({
 
 async function save(c: AppContext, body: object, change: (stored: ConfigDocument) => unknown): Promise<Response> {
   checkShape(body);
-  return configReply(await editConfig(c.env, change, contextOf(c), c.req.header("if-match")));
+  const { base, saved } = await editConfig(c.env, change, contextOf(c), c.req.header("if-match"));
+  const changed = changedSettings(base.document, saved.document).slice(0, MAX_CHANGED_SETTINGS);
+  noteInHistory(c, { revision: saved.revision, previousRevision: base.revision, changed });
+  return configReply(saved);
+}
+
+/** The document before and after a patch, which is refused just as if it were being saved. */
+export async function previewPatch(c: AppContext, patch: object): Promise<Record<"before" | "after", ConfigDocument>> {
+  checkShape(patch);
+  const before = parseConfigRow(await readConfigRow(c.env.DB)).document;
+  return { before, after: checkDocument(mergePatch(before, patch), before, contextOf(c)) };
 }
 
 export const configRoutes = [

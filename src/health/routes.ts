@@ -1,43 +1,42 @@
+// What an operator's tools read: health, metrics, the history, and the check of a change.
 import * as z from "zod";
 import { currentConfig } from "../config/cache.ts";
-import { route } from "../http/route.ts";
-import { readDegraded } from "../limits/worker/degraded-store.ts";
-import { readLastRecount } from "../payouts/recount/runs-store.ts";
-import { journalObject, retrying } from "../platform/objects/stubs.ts";
-import type { Env } from "../platform/runtime/env.ts";
-import { logFault } from "../platform/runtime/log.ts";
-import { countOpenHolds } from "../views/d1/final-store.ts";
-import { type Health, health } from "./schemas.ts";
+import { anyObject, previewPatch } from "../config/routes.ts";
+import { holdsKey } from "../http/access.ts";
+import { history, historyQuery } from "../http/history/schemas.ts";
+import { listChanges } from "../http/history/store.ts";
+import { type AppContext, route } from "../http/route.ts";
+import { readViewOutcomes } from "../views/d1/totals-store.ts";
+import { readEach, readFigures } from "./figures.ts";
+import { metricsOf } from "./metrics.ts";
+import { problemsIn } from "./problems.ts";
+import { PROMETHEUS_TYPE, toPrometheus } from "./prometheus.ts";
+import { configCheck, type Health, health } from "./schemas.ts";
+import { findWarnings } from "./warnings.ts";
 
-async function readBacklog(env: Env, nowMs: number): Promise<Health["backlog"]> {
-  const length = (await currentConfig(env)).document.storage.journals;
-  const journals = await Promise.all(
-    Array.from({ length }, (_, index) => retrying(async () => journalObject(env, index).backlog())),
-  );
+async function checkHealth(c: AppContext): Promise<Health> {
+  const nowMs = Date.now();
+  const config = await currentConfig(c.env);
+  const figures = await readFigures(c.env, config.document, nowMs);
+  const problems = [...problemsIn(figures, config.document)];
   return {
-    ageMs: Math.max(0, ...journals.map(({ oldestMs }) => nowMs - (oldestMs ?? nowMs))),
-    totals: journals.reduce((sum, { totals }) => sum + totals, 0),
-    views: journals.reduce((sum, { views }) => sum + views, 0),
+    status: problems.length > 0 ? "attention" : "ok",
+    problems,
+    checkedAt: new Date(nowMs).toISOString(),
+    access: holdsKey(c.env, ["ADMIN_KEY"], c.req.raw.headers.get("authorization")) ? "admin" : "read",
+    ...figures,
   };
 }
 
-/** Health is asked for most during an outage, so a figure that cannot be read does not hide the others. */
-async function readHealth(env: Env, nowMs: number): Promise<Health> {
-  const unreachable: string[] = [];
-  const orNull = <Figure>(name: string, reading: Promise<Figure>): Promise<Figure | null> =>
-    reading.catch((error: unknown) => {
-      logFault("health_read_failed", error, { figure: name });
-      unreachable.push(name);
-      return null;
-    });
-  const [backlog, degraded, lastRecount, openHolds] = await Promise.all([
-    orNull("backlog", readBacklog(env, nowMs)),
-    orNull("degraded", readDegraded(env.DB, nowMs)),
-    orNull("lastRecount", readLastRecount(env.DB, nowMs)),
-    orNull("openHolds", countOpenHolds(env.DB)),
+async function metricsReply(c: AppContext): Promise<Response> {
+  const [checked, counters] = await Promise.all([
+    checkHealth(c),
+    readEach({ decisions: Promise.resolve(null), views: readViewOutcomes(c.env.DB) }),
   ]);
-  return { backlog, degraded, lastRecount, openHolds, unreachable };
+  return new Response(toPrometheus(metricsOf(counters, checked)), { headers: { "content-type": PROMETHEUS_TYPE } });
 }
+
+const adminRead = { method: "GET", access: "admin" } as const;
 
 export const healthRoutes = [
   route(
@@ -48,18 +47,39 @@ export const healthRoutes = [
       summary: "Check that the Worker runs",
       reply: z.object({ ok: z.literal(true) }),
     },
-    async () => ({
-      ok: true as const,
-    }),
+    () => ({ ok: true as const }),
+  ),
+  route(
+    { ...adminRead, path: "/admin/health", summary: "Find out whether anything needs attention", reply: health },
+    (_, c) => checkHealth(c),
+  ),
+  route(
+    { ...adminRead, path: "/admin/metrics", summary: "Read the metrics, for Prometheus", produces: ["text/plain"] },
+    (_, c) => metricsReply(c),
   ),
   route(
     {
-      method: "GET",
-      path: "/admin/health",
-      access: "admin",
-      summary: "Read the figures that a monitor watches",
-      reply: health,
+      ...adminRead,
+      path: "/admin/history",
+      summary: "List the changes made under /admin, newest first",
+      query: historyQuery,
+      reply: history,
     },
-    (_, c) => readHealth(c.env, Date.now()),
+    ({ query }, c) => listChanges(c.env.DB, query),
+  ),
+  route(
+    {
+      method: "POST",
+      path: "/admin/config/check",
+      access: "admin",
+      readOnly: true,
+      summary: "Check a JSON merge patch of the configuration, without saving it",
+      body: anyObject,
+      reply: configCheck,
+    },
+    async ({ body }, c) => {
+      const { before, after } = await previewPatch(c, body);
+      return { warnings: await findWarnings(c.env.DB, before, after) };
+    },
   ),
 ];

@@ -1,7 +1,22 @@
 import * as z from "zod";
 import { recount } from "../payouts/schemas.ts";
 
+const notice = z.object({
+  code: z.string(),
+  detail: z.string().describe("What is wrong, and what to do about it."),
+});
+
+const problem = notice.extend({
+  days: z.array(z.string()).optional().describe("The days that need a recount."),
+  policies: z.array(z.string()).optional().describe("The plans that are missing."),
+});
+export type HealthProblem = z.output<typeof problem>;
+
 export const health = z.object({
+  status: z.enum(["ok", "attention"]).describe("`attention` while there is a problem."),
+  problems: z.array(problem),
+  checkedAt: z.string(),
+  access: z.enum(["admin", "read"]).describe("Whether the key that was sent can make changes."),
   backlog: z
     .object({
       ageMs: z.number().describe("How long the oldest entry or view has waited in a journal. 0 when none waits."),
@@ -13,7 +28,17 @@ export const health = z.object({
   lastRecount: recount
     .nullable()
     .describe("The newest final run of the latest day that has one. Null before the first."),
+  overdueDays: z.array(z.string()).nullable().describe("Days with views whose final recount is 12 hours late."),
   openHolds: z.number().nullable(),
+  openCases: z.number().nullable(),
+  missingPlans: z
+    .array(z.string())
+    .nullable()
+    .describe("Policies that callers are assigned to, but that do not exist."),
   unreachable: z.array(z.string()).describe("The figures that could not be read, and are null."),
 });
 export type Health = z.output<typeof health>;
+/** What is read from storage. The rest follows from it. */
+export type Figures = Omit<Health, "status" | "problems" | "checkedAt" | "access">;
+
+export const configCheck = z.object({ warnings: z.array(notice) });

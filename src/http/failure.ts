@@ -3,7 +3,7 @@ import { logFault } from "../platform/runtime/log.ts";
 
 const PROGRAM_ERRORS = [TypeError, RangeError, ReferenceError, SyntaxError];
 
-/** What the caller is told of an error. Only a Problem's own words reach them; the rest goes to the log. */
+/** Turns an error into a reply's problem. Only a Problem's message reaches the caller. Any other is logged. */
 export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   logFault("request_failed", error, { stack: error instanceof Error ? error.stack : undefined });

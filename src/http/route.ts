@@ -6,6 +6,7 @@ import { validate } from "../platform/input/validate.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { type Access, openers, requireKey } from "./access.ts";
 import { parseJson, readText } from "./body.ts";
+import { recordChange } from "./history/record.ts";
 import { jsonReply } from "./reply.ts";
 
 export type AppContext = Context<{ Bindings: Env }>;
@@ -77,9 +78,11 @@ export function route<
   ) => Parsed<Reply> | Response | Promise<Parsed<Reply> | Response>,
 ): Route {
   const { access, params, query, body } = contract;
-  // `/limit/reset?policy=api` must not reset everything. Pages and beacons may add what they like, to get past caches.
+  // An unexpected query is refused, or `/limit/reset?policy=api` would reset every policy. Pages may add one to avoid a cache.
   const refusesQuery = !query && contract.method !== "GET" && (access === "key" || access === "admin");
   const keys = access === "public" ? undefined : openers(access, contract.readOnly ? "GET" : contract.method);
+  const isChange = contract.path.startsWith("/admin/") && contract.method !== "GET" && !contract.readOnly;
+  const action = `${contract.method} ${contract.path}`;
   return {
     contract,
     async handle(c) {
@@ -91,7 +94,9 @@ export function route<
         query: (query && validate(query, queryFields(c, contract.lists), "query")) as Parsed<Query>,
         body: (body && validate(body, parseJson(await readText(c, MAX_BODY_BYTES)))) as Parsed<Body>,
       };
-      const result = await handler(input, c);
+      const result = await (isChange
+        ? recordChange(c, action, Object.values(input), () => handler(input, c))
+        : handler(input, c));
       return result instanceof Response ? result : jsonReply(result, contract.status);
     },
   };

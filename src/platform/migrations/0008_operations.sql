@@ -12,3 +12,18 @@ CREATE TRIGGER config_superseded BEFORE INSERT ON config WHEN EXISTS (SELECT 1 F
 BEGIN
   SELECT RAISE(ABORT, 'A later version of Tallygate has saved the configuration');
 END;
+
+-- Changes made under /admin. A row is written before its change, and `confirmed` once that has succeeded.
+-- `about` is a JSON object that says what was changed.
+CREATE TABLE changes (
+  id INTEGER PRIMARY KEY,
+  at_ms INTEGER NOT NULL,
+  action TEXT NOT NULL,
+  path TEXT NOT NULL,
+  actor TEXT,
+  confirmed INTEGER NOT NULL DEFAULT 0,
+  about TEXT NOT NULL
+);
+
+-- Lets the health check find the plans in use without reading every assignment.
+CREATE INDEX IF NOT EXISTS assignments_by_policy ON assignments (policy);

@@ -1,0 +1,52 @@
+import type { ConfigDocument } from "../config/schema.ts";
+import { readDegraded } from "../limits/worker/degraded-store.ts";
+import { readLastRecount } from "../payouts/recount/runs-store.ts";
+import { journalObject, retrying } from "../platform/objects/stubs.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import { logFault } from "../platform/runtime/log.ts";
+import { sum } from "../platform/sum.ts";
+import { countOpenHolds } from "../views/d1/final-store.ts";
+import { listPlansInUse } from "./plans-store.ts";
+import type { Figures } from "./schemas.ts";
+
+type Readings<Values> = { [Name in keyof Values]: Values[Name] | null } & { unreachable: string[] };
+
+/** Awaits each figure. One that fails is null and hides no other, since figures are wanted most during an outage. */
+export async function readEach<Values>(
+  pending: { [Name in keyof Values]: Promise<Values[Name]> },
+): Promise<Readings<Values>> {
+  const unreachable: string[] = [];
+  const readings = Object.entries<Promise<unknown>>(pending).map(async ([figure, reading]) => {
+    try {
+      return [figure, await reading];
+    } catch (error) {
+      logFault("health_read_failed", error, { figure });
+      unreachable.push(figure);
+      return [figure, null];
+    }
+  });
+  return { ...Object.fromEntries(await Promise.all(readings)), unreachable: unreachable.sort() };
+}
+
+async function readBacklog(env: Env, length: number, nowMs: number): Promise<Figures["backlog"]> {
+  const journals = await Promise.all(
+    Array.from({ length }, (_, index) => retrying(async () => journalObject(env, index).backlog())),
+  );
+  return {
+    ageMs: Math.max(0, ...journals.map(({ oldestMs }) => nowMs - (oldestMs ?? nowMs))),
+    totals: sum(journals, ({ totals }) => totals),
+    views: sum(journals, ({ views }) => views),
+  };
+}
+
+export function readFigures(env: Env, { storage, policies }: ConfigDocument, nowMs: number): Promise<Figures> {
+  return readEach({
+    backlog: readBacklog(env, storage.journals, nowMs),
+    degraded: readDegraded(env.DB, nowMs),
+    lastRecount: readLastRecount(env.DB, nowMs),
+    overdueDays: Promise.resolve(null),
+    openHolds: countOpenHolds(env.DB),
+    openCases: Promise.resolve(null),
+    missingPlans: listPlansInUse(env.DB).then((plans) => plans.filter((plan) => !Object.hasOwn(policies, plan))),
+  });
+}

@@ -1,0 +1,55 @@
+import { SECOND_MS } from "../platform/time.ts";
+import type { Metric, Sample } from "./prometheus.ts";
+import type { Health } from "./schemas.ts";
+
+/** Sums since the deployment began. Each is null if it could not be read. */
+export interface Counters {
+  decisions: { policy: string; reason: string; decisions: number }[] | null;
+  views: { outcome: string; views: number }[] | null;
+}
+
+const metric =
+  (type: Metric["type"]) =>
+  (name: string, help: string, samples: Sample[] = []): Metric => ({ name: `tallygate_${name}`, type, help, samples });
+const counter = metric("counter");
+const gauge = metric("gauge");
+
+export function metricsOf(counters: Counters, health: Health): Metric[] {
+  const { problems, backlog, degraded, lastRecount, overdueDays, openHolds, openCases, missingPlans } = health;
+  return [
+    counter(
+      "decisions_total",
+      "Limit decisions, by policy and reason.",
+      counters.decisions?.map(({ policy, reason, decisions }) => [decisions, { policy, reason }]),
+    ),
+    counter(
+      "views_total",
+      "View reports, by what the live count did with them.",
+      counters.views?.map(({ outcome, views }) => [views, { outcome }]),
+    ),
+    gauge("healthy", "1 when the health check finds no problem, and otherwise 0.", [[problems.length > 0 ? 0 : 1]]),
+    gauge(
+      "problem",
+      "1 for each problem that the health check finds.",
+      [...new Set(problems.map(({ code }) => code))].map((code) => [1, { code }]),
+    ),
+    gauge("backlog_age_seconds", "How long the oldest entry has waited in a journal.", [
+      [backlog && backlog.ageMs / SECOND_MS],
+    ]),
+    gauge("backlog_entries", "Totals and views that wait in the journals.", [
+      [backlog?.totals, { kind: "totals" }],
+      [backlog?.views, { kind: "views" }],
+    ]),
+    gauge("degraded_decisions", "Decisions that a policy's failure mode made.", [
+      [degraded?.thisHour, { period: "this_hour" }],
+      [degraded?.lastDay, { period: "last_day" }],
+    ]),
+    gauge("last_recount_day_timestamp_seconds", "The start of the latest day that has a final recount.", [
+      [lastRecount && Date.parse(lastRecount.day) / SECOND_MS],
+    ]),
+    gauge("overdue_recounts", "Days with views whose final recount is 12 hours late.", [[overdueDays?.length]]),
+    gauge("open_holds", "Bursts of views that are being held.", [[openHolds]]),
+    gauge("open_cases", "Cases that wait for a verdict.", [[openCases]]),
+    gauge("missing_plans", "Policies that callers are assigned to, but that do not exist.", [[missingPlans?.length]]),
+  ];
+}

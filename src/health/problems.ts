@@ -1,0 +1,42 @@
+import type { ConfigDocument } from "../config/schema.ts";
+import { BACKLOG_WARNING_MS, BACKLOG_WARNING_SHARE } from "../platform/bounds/operations.ts";
+import { MINUTE_MS } from "../platform/time.ts";
+import type { Figures, HealthProblem } from "./schemas.ts";
+import { counted, listed, quoted } from "./wording.ts";
+
+/** What in the figures needs an operator, most urgent first. */
+export function* problemsIn(figures: Figures, { storage }: ConfigDocument): Generator<HealthProblem> {
+  const { unreachable, backlog, degraded, lastRecount, overdueDays, openCases, missingPlans } = figures;
+  if (unreachable.length > 0) {
+    const detail = `D1, R2 or a journal did not answer, so these figures are missing: ${unreachable.join(", ")}.`;
+    yield { code: "unreachable", detail };
+  }
+  if (backlog && backlog.views > storage.journals * storage.journalBacklog * BACKLOG_WARNING_SHARE) {
+    const detail = `The journals hold ${counted(backlog.views, "view")}, and reports get 503 once they are full. Check R2, or raise storage.journalBacklog.`;
+    yield { code: "backlog_filling", detail };
+  }
+  if (backlog && backlog.ageMs > BACKLOG_WARNING_MS) {
+    const detail = `Totals or views have waited ${Math.floor(backlog.ageMs / MINUTE_MS)} minutes in a journal. Check D1 and R2, or raise storage.journals.`;
+    yield { code: "backlog_old", detail };
+  }
+  if (degraded && degraded.thisHour > 0) {
+    const detail = `In this hour the policy's failure mode made ${counted(degraded.thisHour, "decision")}, because an object did not answer in time. If it goes on, raise storage.pools or the policy's timeout.`;
+    yield { code: "degraded_decisions", detail };
+  }
+  if (missingPlans?.length) {
+    const detail = `Callers are assigned to plans that no longer exist: ${listed(missingPlans.map(quoted))}. They get the policy that each call names. Restore the plans, or reassign the callers.`;
+    yield { code: "plan_missing", detail, policies: missingPlans };
+  }
+  if (lastRecount?.status === "failed") {
+    const detail = `The last recount of ${lastRecount.day} failed. Start another, or wait for the nightly run.`;
+    yield { code: "recount_failed", detail, days: [lastRecount.day] };
+  }
+  if (overdueDays?.length) {
+    const detail = `These days have views but no final recount, so nobody is paid for them yet: ${listed(overdueDays)}. Start their recounts, and check the cron trigger.`;
+    yield { code: "recount_overdue", detail, days: overdueDays };
+  }
+  if (openCases) {
+    const detail = `Money is withheld in ${counted(openCases, "open case")}. Release or reject each.`;
+    yield { code: "open_cases", detail };
+  }
+}

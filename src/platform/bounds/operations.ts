@@ -1,0 +1,14 @@
+import { MINUTE_MS } from "../time.ts";
+
+/** Entries in the history. At about 300 bytes each they take 30 MB of D1. */
+export const KEPT_CHANGES = 100_000;
+/** Settings that one entry names. Comparing two revisions shows the rest. */
+export const MAX_CHANGED_SETTINGS = 20;
+/** A journal that keeps up writes every 10 s, and an alarm can be a minute late. */
+export const BACKLOG_WARNING_MS = 2 * MINUTE_MS;
+/** The share of the journals' room for views at which health warns. */
+export const BACKLOG_WARNING_SHARE = 0.5;
+/** A rate that changes this many times over is more likely a slip of the unit than a decision. */
+export const SUSPECT_RATE_FACTOR = 10;
+/** Names that one warning or problem spells out. */
+export const SHOWN_NAMES = 5;

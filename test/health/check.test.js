@@ -1,0 +1,55 @@
+import { env } from "cloudflare:workers";
+import { expect, test } from "vitest";
+import { admin, body, configure } from "../support/api.js";
+
+const per = (window, more) => ({ limits: [{ limit: 5, window, ...more }] });
+const check = async (patch) => body(await admin("POST", "/config/check", patch, { key: env.READ_KEY })).warnings;
+const codes = async (patch) => (await check(patch)).map(({ code }) => code);
+
+test("removing a plan warns of who is on it, and saves nothing", async () => {
+  const saved = await configure({ policies: { pro: per("1h"), unused: per("1h") } });
+  for (const key of "gfedcba") body(await admin("PUT", "/assignments", { key, policy: "pro" }));
+  expect(await check({ policies: { pro: null, unused: null } })).toEqual([
+    {
+      code: "plan_in_use",
+      detail: expect.stringContaining('"pro" is the plan of 7 callers: a, b, c, d, e and 2 more'),
+    },
+  ]);
+  expect(body(await admin("GET", "/config"))).toEqual(saved);
+});
+
+test("a patch that could not be saved is refused as the save would be", async () => {
+  const patch = { policies: { a: per("soon") } };
+  expect(body(await admin("POST", "/config/check", patch), 422)).toEqual(
+    body(await admin("PATCH", "/config", patch), 422),
+  );
+});
+
+const quota = { name: "quota" };
+
+test.each([
+  ["another window", per("1d", quota), ["shared_name_windows"]],
+  ["another algorithm", per("1h", { ...quota, algorithm: "fixed-window" }), ["shared_name_windows"]],
+  ["an override's window", { ...per("1h"), overrides: { k: per("1d", quota) } }, ["shared_name_windows"]],
+  ["the same window, spelled another way", per("60m", quota), []],
+  ["a shadow policy, which shares nothing", { ...per("1d", quota), shadow: true }, []],
+])("a repeated name with %s", async (_, b, expected) => {
+  await configure({ policies: { a: per("1h", quota) } });
+  expect(await codes({ policies: { b } })).toEqual(expected);
+});
+
+test("what the stored document already has is not warned of again", async () => {
+  await configure({ policies: { a: per("1h", quota), b: per("1d", quota) } });
+  expect(await codes({ views: { registeredOnly: true } })).toEqual([]);
+});
+
+test.each([
+  [{ payouts: { microsPerView: 250_000 } }, ["rate_jump"]],
+  [{ payouts: { microsPerView: 25 } }, ["rate_jump"]],
+  [{ payouts: { microsPerView: 3000 } }, []],
+  [{ payouts: { currency: "EUR" } }, ["currency_changed"]],
+  [{ sites: [{ host: "shop.example", rules: [{ path: "/", key: ["ip+query:token"] }] }] }, ["credential_in_query"]],
+])("%j warns of %j", async (patch, expected) => {
+  await configure({ payouts: { microsPerView: 2500 } });
+  expect(await codes(patch)).toEqual(expected);
+});
