@@ -66,7 +66,7 @@ export class Output {
   constructor(
     private readonly log: R2Bucket,
     private readonly runId: string,
-    private readonly taskId: string,
+    readonly taskId: string,
   ) {}
 
   /** A task gives a folder either lines or counts. */

@@ -1,7 +1,7 @@
 // The last two passes, which only add up.
 import { settleAddress } from "../../rules/address-cap.ts";
 import { Counts, WHOLE_DAY } from "../output.ts";
-import { writeResults } from "../results-store.ts";
+import { type Count, writeCounts } from "../results-store.ts";
 import { type Stage, sumCounts } from "./stage.ts";
 
 /** Keys are `address:hour:video`. */
@@ -23,14 +23,21 @@ export const videoStage: Stage = {
   shownAs: "count",
   queries: true,
   combine: sumCounts,
-  async reduce(lines, { env, run }) {
+  async reduce(lines, { env, run, output }) {
     const counts = Counts.of(lines.splice(0));
     const real = run.rules.beforePayouts ? "before_payouts" : "payable";
-    function* rows(): Generator<[string, string, number]> {
+    function* rows(): Generator<Count> {
       for (const [video, outcome, views] of counts) {
-        yield [video === WHOLE_DAY ? "" : decodeURIComponent(video), outcome === "payable" ? real : outcome, views];
+        yield {
+          video: video === WHOLE_DAY ? "" : decodeURIComponent(video),
+          outcome: outcome === "payable" ? real : outcome,
+          country: "",
+          caseId: "",
+          withheld: false,
+          views,
+        };
       }
     }
-    await writeResults(env.DB, run, rows());
+    await writeCounts(env, run, output.taskId, rows());
   },
 };

@@ -1,7 +1,7 @@
 // Settles each viewer's day, but for what needs other viewers: the address cap, and whether a new account is in a ring.
 import { pseudonym } from "../../../platform/crypto/pseudonym.ts";
 import { hourOf } from "../../../platform/time.ts";
-import { readOwners } from "../../ledger/owners-store.ts";
+import { readHolders } from "../../ledger/owners-store.ts";
 import { settleOwnView } from "../../rules/own-views.ts";
 import { firstInHour } from "../../rules/repeats.ts";
 import { withinViewerCap } from "../../rules/viewer-cap.ts";
@@ -32,8 +32,11 @@ async function ownersOf(lines: string[], { env, run }: TaskContext): Promise<Map
   for (const line of lines) videos.add(videoOf(line));
   const owners = new Map<string, string>();
   const viewers = new Map<string, string>();
-  for await (const some of readOwners(env.DB, run.day, run.ownersRevision, videos)) {
-    for (const { video, creator } of some) {
+  for await (const some of readHolders(env.DB, run, videos)) {
+    for (const {
+      video,
+      creators: [creator = ""],
+    } of some) {
       const viewer = viewers.get(creator) ?? (await pseudonym(env, "viewer", creator));
       viewers.set(creator, viewer);
       owners.set(video, viewer);
