@@ -1,11 +1,17 @@
 // The package's `tallygate/core`: the counters and algorithms that the Worker runs, for any runtime.
-import type * as z from "zod";
-import { limitList, limitSpec } from "./config/settings/policies.ts";
+import * as z from "zod";
+import { billingDay, cost as costSchema, limitList, limitSpec, penaltySteps } from "./config/settings/policies.ts";
+import type { Calendar } from "./core/calendar.ts";
+import { type Charge, chargeOf, release, settle } from "./core/charge.ts";
+import type { Cost } from "./core/cost.ts";
 import type { Decision } from "./core/decision.ts";
-import { type LimitSpec, resolveLimits } from "./core/limit.ts";
-import { peek, type Slots, take } from "./core/slots.ts";
-import { MAX_WINDOW_MS } from "./platform/bounds/limits.ts";
+import { grant } from "./core/grant.ts";
+import { type AnyLimitSpec, isBalance, resolveLimits, withCalendar } from "./core/limit.ts";
+import { resolvePenalties } from "./core/penalties.ts";
+import { peek, resetSlots, type Slots, take } from "./core/slots.ts";
+import { MAX_BALANCE, MAX_WINDOW_MS } from "./platform/bounds/limits.ts";
 import { MAX_AMOUNT } from "./platform/bounds/requests.ts";
+import { timeZone } from "./platform/input/time-zone.ts";
 import { fieldErrors } from "./platform/input/validate.ts";
 
 export type { AlgorithmName } from "./core/algorithms/index.ts";
@@ -15,7 +21,8 @@ export { Ring } from "./core/counters/ring.ts";
 export { RunningTotalRing } from "./core/counters/running-total.ts";
 export { StripedCounter } from "./core/counters/striped.ts";
 export type { Decision, LimitStatus } from "./core/decision.ts";
-export type { LimitSpec };
+export type { BalanceSpec, LimitSpec } from "./core/limit.ts";
+export type { AnyLimitSpec, Charge, Cost };
 
 declare const opaque: unique symbol;
 
@@ -24,20 +31,40 @@ export interface LimitState {
   readonly [opaque]: true;
 }
 
+/** `timeZone` and `billingDay` do what they do on an assignment, and `penalties` what they do on a policy. */
+export interface LimitOptions extends Calendar {
+  penalties?: string[];
+}
+
+/** Keep the state that each function returns for the next call. */
 export interface Limits {
-  /** Spends `cost`, by default 1, from every limit or from none. Keep the returned state for the next call. */
-  take(state: LimitState | undefined, nowMs: number, cost?: number): { decision: Decision; state: LimitState };
+  /** Spends `cost`, by default 1, from every limit or from none. An allowed call has a `charge`. */
+  take(
+    state: LimitState | undefined,
+    nowMs: number,
+    cost?: Cost,
+  ): { decision: Decision; state: LimitState; charge?: Charge };
   /** Decides as `take` would, and spends nothing. */
-  peek(state: LimitState | undefined, nowMs: number, cost?: number): Decision;
+  peek(state: LimitState | undefined, nowMs: number, cost?: Cost): Decision;
+  /** Corrects a charge to what its call really cost. Do it once at most for each charge. */
+  settle(state: LimitState | undefined, nowMs: number, charge: Charge, cost: Cost): LimitState;
+  /** Frees the place that a call holds in flight. Do it once at most for each charge. */
+  release(state: LimitState | undefined, nowMs: number, charge: Charge): LimitState;
+  /** Adds credit to the balance with this name. */
+  grant(state: LimitState | undefined, nowMs: number, name: string, amount: number): LimitState;
+  /** Forgets everything but balances. Do not settle or release an earlier charge afterwards. */
+  reset(state: LimitState | undefined): LimitState;
 }
 
 /** Leaves a whole window before the last time that a Date can hold. */
 const MAX_TIME_MS = 8.64e15 - MAX_WINDOW_MS;
 
-function parse<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+const limitOptions = z.strictObject({ penalties: penaltySteps, timeZone, billingDay }).partial();
+
+function parse<Value>(schema: z.ZodType<Value>, value: unknown, name: string): Value {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const faults = fieldErrors(result.error, "limits").map(({ field, message }) => `${field}: ${message}`);
+  const faults = fieldErrors(result.error, name).map(({ field, message }) => `${field}: ${message}`);
   throw new RangeError(faults.join("; "));
 }
 
@@ -46,22 +73,42 @@ function whole(name: string, value: number, max: number): number {
   throw new RangeError(`${name}: must be a whole number from 0 to ${max}`);
 }
 
+const timeOf = (nowMs: number): number => whole("nowMs", nowMs, MAX_TIME_MS);
+
+const costOf = (cost: Cost): Cost =>
+  typeof cost === "object" ? parse(costSchema, cost, "cost") : whole("cost", cost, MAX_AMOUNT);
+
 function slotsOf(state: LimitState | undefined): Slots {
   const slots: unknown = state ?? new Map();
   if (slots instanceof Map) return slots;
   throw new TypeError("state: must be undefined, or the state that take returned");
 }
 
+const stateOf = (slots: Slots): LimitState => slots as unknown as LimitState;
+
 /** Checks one limit, or several that are charged together, and returns the pure functions that apply them. */
-export function defineLimits(specs: LimitSpec | LimitSpec[]): Limits {
-  const limits = resolveLimits(Array.isArray(specs) ? parse(limitList, specs) : [parse(limitSpec, specs)]);
-  const checked = (state: LimitState | undefined, nowMs: number, cost = 1) =>
-    [slotsOf(state), limits, whole("cost", cost, MAX_AMOUNT), whole("nowMs", nowMs, MAX_TIME_MS)] as const;
+export function defineLimits(specs: AnyLimitSpec | AnyLimitSpec[], options: LimitOptions = {}): Limits {
+  const list = Array.isArray(specs) ? parse(limitList, specs, "limits") : [parse(limitSpec, specs, "limits")];
+  const { penalties: steps, ...calendar } = parse(limitOptions, options, "options");
+  const limits = withCalendar(resolveLimits(list), calendar);
+  const penalties = resolvePenalties(steps);
   return {
-    take(...call) {
-      const { decision, slots } = take(...checked(...call));
-      return { decision, state: slots as unknown as LimitState };
+    take(state, nowMs, asked = 1) {
+      const cost = costOf(asked);
+      const { decision, slots } = take(slotsOf(state), limits, cost, timeOf(nowMs), penalties);
+      if (!decision.allowed) return { decision, state: stateOf(slots) };
+      return { decision, state: stateOf(slots), charge: chargeOf(slots, limits, cost, nowMs) };
     },
-    peek: (...call) => peek(...checked(...call)),
+    peek: (state, nowMs, cost = 1) => peek(slotsOf(state), limits, costOf(cost), timeOf(nowMs), penalties),
+    settle: (state, nowMs, charge, cost) => stateOf(settle(slotsOf(state), charge, costOf(cost), timeOf(nowMs))),
+    release: (state, nowMs, charge) => stateOf(release(slotsOf(state), charge, timeOf(nowMs))),
+    grant(state, nowMs, name, amount) {
+      if (!limits.some((limit) => isBalance(limit) && limit.name === name))
+        throw new RangeError(`name: these limits have no balance "${name}"`);
+      const slots = grant(slotsOf(state), name, whole("amount", amount, MAX_AMOUNT), timeOf(nowMs));
+      if (!slots) throw new RangeError(`amount: a balance holds at most ${MAX_BALANCE}`);
+      return stateOf(slots);
+    },
+    reset: (state) => stateOf(resetSlots(slotsOf(state))),
   };
 }

@@ -1,7 +1,19 @@
-export const REASONS = ["ok", "limited", "too_costly", "blocked", "exempt", "shadow", "degraded"] as const;
+import type { LimitKind } from "./algorithms/algorithm.ts";
+
+export const REASONS = [
+  "ok",
+  "limited",
+  "too_costly",
+  "no_credit",
+  "locked_out",
+  "blocked",
+  "exempt",
+  "shadow",
+  "degraded",
+] as const;
 export type Reason = (typeof REASONS)[number];
 
-/** How one limit stands after a call. */
+/** How one limit stands after a call. Time does not change a balance, so its times are 0. */
 export interface LimitStatus {
   name: string;
   limit: number;
@@ -13,6 +25,10 @@ export interface LimitStatus {
   nextMs: number;
   /** How long this limit alone would make the call wait: 0 if not at all, null for ever. */
   retryAfterMs: number | null;
+  /** What it counts. Absent for requests. */
+  unit?: string;
+  /** Absent for a rate. */
+  kind?: LimitKind;
 }
 
 /** The answer to a call. Its figures are those of the tightest limit. */
@@ -22,23 +38,29 @@ export interface Decision {
   limit: number;
   remaining: number;
   resetMs: number;
-  /** Exact: the same call fails 1 ms sooner and passes then. 0 when allowed, and null when it can never pass. */
+  /** Exact: the same call fails 1 ms sooner and passes then. 0 when allowed, and null when waiting does not help. */
   retryAfterMs: number | null;
   /** How long an allowed call must wait for its turn. */
   delayMs: number;
   limits: LimitStatus[];
+  /** The call holds a place in flight, and should be released when it ends. */
+  holdsPlace?: true;
+  /** For a call on several keys, the entry that the figures describe. */
+  index?: number;
 }
 
-const waitOf = (status: LimitStatus): number => status.retryAfterMs ?? Number.MAX_VALUE;
+type Budget = Pick<LimitStatus, "remaining" | "resetMs" | "retryAfterMs">;
+
+const waitOf = (status: Budget): number => status.retryAfterMs ?? Number.MAX_VALUE;
 
 /** The limit that refuses for longest or, failing that, has the least left. */
-export const tightest = (limits: LimitStatus[]): LimitStatus =>
+export const tightest = <Status extends Budget>(limits: Status[]): Status =>
   limits.reduce((a, b) => ((waitOf(a) - waitOf(b) || b.remaining - a.remaining || a.resetMs - b.resetMs) >= 0 ? a : b));
 
 export function summarise(limits: LimitStatus[], delayMs = 0): Decision {
-  const { limit, remaining, resetMs, retryAfterMs } = tightest(limits);
+  const { limit, remaining, resetMs, retryAfterMs, kind } = tightest(limits);
   const allowed = retryAfterMs === 0;
-  const reason = allowed ? "ok" : retryAfterMs === null ? "too_costly" : "limited";
+  const reason = allowed ? "ok" : retryAfterMs !== null ? "limited" : kind === "balance" ? "no_credit" : "too_costly";
   return { allowed, reason, limit, remaining, resetMs, retryAfterMs, delayMs, limits };
 }
 

@@ -1,111 +1,128 @@
 // The rule that applies a list of limits to a key's limit states. Objects and the edge both run it.
-import { monthStartMs } from "../platform/time.ts";
-import type { Charge, Rate, Timed } from "./algorithms/algorithm.ts";
-import { ALGORITHMS, type AlgorithmName } from "./algorithms/index.ts";
+import { windowLengthMs } from "./algorithms/fixed-window.ts";
+import { ALGORITHMS } from "./algorithms/index.ts";
+import { amountOf, type Cost } from "./cost.ts";
 import { type Decision, type LimitStatus, summarise } from "./decision.ts";
-import type { Limit } from "./limit.ts";
+import { isConcurrency, type Limit } from "./limit.ts";
+import { isLocked, type LockSlot, lockedOut, nextLock, type Penalties } from "./penalties.ts";
+import { adopt, type LimitSlot, type Reading, readSlot, toSlot, usedNow, waitMs } from "./slot.ts";
 
-/** One limit's state, with the rate that it was last used under. */
-export interface Slot {
-  algorithm: AlgorithmName;
-  rate: Rate;
-  state: Timed;
-  /** From this time the slot is as good as absent. */
-  wholeAtMs: number;
-}
+export type Slot = LimitSlot | LockSlot;
 
+/** A key's limit states and lockouts. It is never changed in place. */
 export type Slots = ReadonlyMap<string, Slot>;
 
-const isSameShape = (slot: Slot, limit: Limit): boolean =>
-  slot.algorithm === limit.algorithm && slot.rate.windowMs === limit.windowMs && slot.rate.monthly === limit.monthly;
+export function limitSlot(slots: Slots, limit: Limit): LimitSlot | undefined {
+  const slot = slots.get(limit.slot);
+  return slot?.algorithm === "lockout" ? undefined : slot;
+}
 
-/** A limit's state now. What was used under another rate, window or algorithm stays used. */
-function stateNow(slot: Slot | undefined, limit: Limit, nowMs: number): Timed {
+function lockSlot(slots: Slots, penalties: Penalties | undefined): LockSlot | undefined {
+  const slot = penalties && slots.get(penalties.slot);
+  return slot?.algorithm === "lockout" ? slot : undefined;
+}
+
+/** Whether a slot keeps an entry for each call, and so can be large. */
+export const isLog = (slot: Slot): slot is LimitSlot =>
+  slot.algorithm !== "lockout" && ALGORITHMS[slot.algorithm].maxLimit !== undefined;
+
+/** Replaces some slots, and drops those that no longer matter. */
+export function withSlots(slots: Slots, changed: [string, Slot][], nowMs: number): Slots {
+  const next = new Map(slots);
+  for (const [id, slot] of changed) next.set(id, slot);
+  for (const [id, { wholeAtMs }] of next) if (wholeAtMs <= nowMs) next.delete(id);
+  return next;
+}
+
+/** One limit's part in a call. */
+interface Check {
+  limit: Limit;
+  reading: Reading;
+  retryAfterMs: number | null;
+}
+
+function check(slots: Slots, limit: Limit, cost: Cost, nowMs: number): Check {
+  const reading = readSlot(limitSlot(slots, limit), limit, nowMs);
+  const room = ALGORITHMS[limit.algorithm].capacity(limit, reading.state) - amountOf(cost, limit.unit);
+  return { limit, reading, retryAfterMs: room < 0 ? null : waitMs(reading, room, nowMs) };
+}
+
+const passes = ({ retryAfterMs }: Check): boolean => retryAfterMs === 0;
+
+function statusOf({ limit, reading, retryAfterMs }: Check, nowMs: number): LimitStatus {
   const algorithm = ALGORITHMS[limit.algorithm];
-  if (!slot || slot.wholeAtMs <= nowMs) return algorithm.start(nowMs);
-  const atMs = Math.max(nowMs, slot.state.atMs);
-  // When the rate changed is not known. Refilling at the faster one means that raising a limit never refuses a call.
-  if (isSameShape(slot, limit))
-    return algorithm.advance(slot.state, slot.rate.limit > limit.limit ? slot.rate : limit, atMs);
-  const former = ALGORITHMS[slot.algorithm];
-  return algorithm.spend(
-    // It starts from long ago, since a bucket would take `atMs` for a time at which it was full.
-    algorithm.advance(algorithm.start(0), limit, atMs),
-    limit,
-    former.used(former.advance(slot.state, slot.rate, atMs), slot.rate),
-  );
-}
-
-/** The wait from `nowMs`, which after a backwards step of the clock is before the state's time. */
-function waitMs(state: Timed, limit: Limit, level: number, nowMs: number): number {
-  const ms = ALGORITHMS[limit.algorithm].waitMs(state, limit, level);
-  return ms > 0 ? ms + state.atMs - nowMs : 0;
-}
-
-function retryAfterMs(state: Timed, limit: Limit, cost: number, nowMs: number): number | null {
-  const room = ALGORITHMS[limit.algorithm].capacity(limit) - cost;
-  return room < 0 ? null : waitMs(state, limit, room, nowMs);
-}
-
-function statusOf(state: Timed, limit: Limit, retry: number | null, nowMs: number): LimitStatus {
-  const algorithm = ALGORITHMS[limit.algorithm];
-  const capacity = algorithm.capacity(limit);
-  const used = Math.min(capacity, algorithm.used(state, limit));
-  return {
+  const capacity = algorithm.capacity(limit, reading.state);
+  const used = Math.min(capacity, usedNow(reading));
+  const status: LimitStatus = {
     name: limit.name,
-    limit: limit.limit,
+    limit: algorithm.kind === "balance" ? capacity : limit.limit,
     remaining: capacity - used,
-    resetMs: waitMs(state, limit, 0, nowMs),
-    windowMs: limit.monthly ? monthStartMs(nowMs, 1) - monthStartMs(nowMs) : limit.windowMs,
-    nextMs: used === 0 ? 0 : waitMs(state, limit, used - 1, nowMs),
-    retryAfterMs: retry,
+    resetMs: waitMs(reading, 0, nowMs) ?? 0,
+    windowMs: windowLengthMs(limit, nowMs),
+    nextMs: used === 0 ? 0 : (waitMs(reading, used - 1, nowMs) ?? 0),
+    retryAfterMs,
   };
+  if (limit.unit) status.unit = limit.unit;
+  if (algorithm.kind) status.kind = algorithm.kind;
+  return status;
 }
 
-function toSlot(state: Timed, { algorithm, limit, windowMs, burst, monthly }: Limit): Slot {
-  const rate: Rate = monthly ? { limit, windowMs, burst, monthly } : { limit, windowMs, burst };
-  return { algorithm, rate, state, wholeAtMs: state.atMs + ALGORITHMS[algorithm].waitMs(state, rate, 0) };
-}
-
-function judge(slots: Slots, limits: Limit[], cost: number, nowMs: number, spending: boolean) {
-  const before = limits.map((limit) => {
-    const state = stateNow(slots.get(limit.slot), limit, nowMs);
-    return { limit, state, retry: retryAfterMs(state, limit, cost, nowMs) };
-  });
-  const allowed = before.every(({ retry }) => retry === 0);
+function delayOf(checks: Check[]): number {
   let delayMs = 0;
-  const after = before.map(({ limit, state, retry }) => {
-    const algorithm = ALGORITHMS[limit.algorithm];
-    if (allowed) delayMs = Math.max(delayMs, algorithm.delayMs?.(state, limit) ?? 0);
-    return { limit, retry, state: allowed && spending ? algorithm.spend(state, limit, cost) : state };
-  });
-  const statuses = after.map(({ state, limit, retry }) => statusOf(state, limit, retry, nowMs));
-  return { decision: summarise(statuses, delayMs), after };
+  for (const { limit, reading } of checks)
+    delayMs = Math.max(delayMs, ALGORITHMS[limit.algorithm].delayMs?.(adopt(reading, limit).state, limit) ?? 0);
+  return delayMs;
+}
+
+const decisionOf = (checks: Check[], nowMs: number, delayMs?: number): Decision =>
+  summarise(
+    checks.map((each) => statusOf(each, nowMs)),
+    delayMs,
+  );
+
+export interface Taken {
+  decision: Decision;
+  slots: Slots;
+}
+
+/** The refusal of a call, if it is refused. It changes no limit's state, but can start a lockout. */
+function refuse(slots: Slots, checks: Check[], nowMs: number, penalties: Penalties | undefined): Taken | undefined {
+  const lock = lockSlot(slots, penalties);
+  if (isLocked(lock, nowMs))
+    return { decision: { ...lockedOut(decisionOf(checks, nowMs), lock, nowMs), reason: "locked_out" }, slots };
+  if (checks.every(passes)) return undefined;
+  const decision = decisionOf(checks, nowMs);
+  if (!penalties) return { decision, slots };
+  const next = nextLock(lock, penalties, nowMs);
+  return { decision: lockedOut(decision, next, nowMs), slots: withSlots(slots, [[penalties.slot, next]], nowMs) };
 }
 
 /** Decides as `take` would, and reports the limits as they stand. */
-export const peek = (slots: Slots, limits: Limit[], cost: number, nowMs: number): Decision =>
-  judge(slots, limits, cost, nowMs, false).decision;
+export function peek(slots: Slots, limits: Limit[], cost: Cost, nowMs: number, penalties?: Penalties): Decision {
+  const checks = limits.map((limit) => check(slots, limit, cost, nowMs));
+  return refuse(slots, checks, nowMs, penalties)?.decision ?? decisionOf(checks, nowMs, delayOf(checks));
+}
 
 /** Spends `cost` from every limit, or from none. Returns the decision and the slots that follow it. */
-export function take(slots: Slots, limits: Limit[], cost: number, nowMs: number): { decision: Decision; slots: Slots } {
-  const { decision, after } = judge(slots, limits, cost, nowMs, true);
-  const next = new Map(slots);
-  for (const { limit, state } of after) next.set(limit.slot, toSlot(state, limit));
-  return { decision, slots: withoutWhole(next, nowMs) };
+export function take(slots: Slots, limits: Limit[], cost: Cost, nowMs: number, penalties?: Penalties): Taken {
+  const checks = limits.map((limit) => check(slots, limit, cost, nowMs));
+  const refusal = refuse(slots, checks, nowMs, penalties);
+  if (refusal) return refusal;
+
+  const delayMs = delayOf(checks);
+  const changed = checks.map((each): [string, Slot] => {
+    const { limit } = each;
+    each.reading = adopt(each.reading, limit);
+    each.reading.state = ALGORITHMS[limit.algorithm].spend(each.reading.state, limit, amountOf(cost, limit.unit));
+    return [limit.slot, toSlot(each.reading)];
+  });
+  const decision = decisionOf(checks, nowMs, delayMs);
+  if (limits.some(isConcurrency)) decision.holdsPlace = true;
+  return { decision, slots: withSlots(slots, changed, nowMs) };
 }
 
-/** Adds `change` to an earlier charge on one limit. The slot keeps the rate it has now, which may be newer. */
-export function amend(slots: Slots, charged: Limit, charge: Charge, change: number, nowMs: number): Slots {
-  const slot = slots.get(charged.slot);
-  const limit = slot ? { name: charged.name, slot: charged.slot, algorithm: slot.algorithm, ...slot.rate } : charged;
-  const state = ALGORITHMS[limit.algorithm].amend(stateNow(slot, limit, nowMs), limit, charge, change);
-  return withoutWhole(new Map(slots).set(limit.slot, toSlot(state, limit)), nowMs);
-}
+/** Drops the named slots, or all of them. A balance was paid for, so it stays. */
+export const resetSlots = (slots: Slots, ids?: string[]): Slots =>
+  new Map([...slots].filter(([id, { algorithm }]) => algorithm === "balance" || (ids && !ids.includes(id))));
 
-function withoutWhole(slots: Map<string, Slot>, nowMs: number): Slots {
-  for (const [id, { wholeAtMs }] of slots) if (wholeAtMs <= nowMs) slots.delete(id);
-  return slots;
-}
-
-export const isLog = (slot: Slot): boolean => ALGORITHMS[slot.algorithm].maxLimit !== undefined;
+export { amend } from "./charge.ts";

@@ -84,7 +84,8 @@ function responsesOf({ status = 200, reply, produces = [], failures = {}, ...con
 function operationOf(contract: Contract) {
   const { method, path, access, summary } = contract;
   const words = path.replace(PARAMETER, "by-$1").match(/[a-z\d]+/gi) ?? ["root"];
-  const keys = access === "public" ? [] : openers(access, method).map((name) => ({ [name]: [] }));
+  const keys =
+    access === "public" ? [] : openers(access, contract.readOnly ? "GET" : method).map((name) => ({ [name]: [] }));
   return {
     operationId: method.toLowerCase() + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join(""),
     summary,

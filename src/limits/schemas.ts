@@ -65,7 +65,18 @@ export const decision = z.object({
   reason: z.enum(REASONS),
   ...budget,
   delayMs: z.number(),
-  limits: z.array(z.object({ name: z.string(), ...budget, windowMs: z.number(), nextMs: z.number() })),
+  limits: z.array(
+    z.object({
+      name: z.string(),
+      ...budget,
+      windowMs: z.number(),
+      nextMs: z.number(),
+      unit: z.string().optional().describe("Absent for requests."),
+      kind: z.enum(["concurrency", "balance"]).optional().describe("Absent for a rate."),
+    }),
+  ),
+  holdsPlace: z.literal(true).optional().describe("The call holds a place in flight: release it when it ends."),
+  index: z.number().optional().describe("With `all`, the entry that the figures describe."),
 }) satisfies z.ZodType<Decision>;
 
 export const settled = z.object({

@@ -20,6 +20,28 @@ test("taking leaves the former state as it was, and peeking spends nothing", () 
   expect(limits.peek(structuredClone(state), 100).remaining).toBe(7);
 });
 
+test("a charge can be settled and released, credit granted, and the rest reset", () => {
+  const limits = defineLimits(
+    [
+      { algorithm: "concurrency", limit: 1, window: "1m" },
+      { algorithm: "balance", name: "credit", unit: "tokens" },
+    ],
+    { penalties: ["5m"] },
+  );
+  const left = (state) => limits.peek(state, 0, 0).limits.map(({ remaining }) => remaining);
+  const { state, charge } = limits.take(limits.grant(undefined, 0, "credit", 100), 0, { tokens: 60 });
+  const settled = limits.settle(state, 0, charge, { tokens: 25 });
+  expect([state, settled, limits.release(settled, 0, charge)].map(left)).toEqual([
+    [0, 40],
+    [0, 75],
+    [1, 75],
+  ]);
+  const refused = limits.take(settled, 0);
+  expect([refused.decision.retryAfterMs, refused.charge]).toEqual([300_000, undefined]);
+  expect(limits.take(limits.reset(refused.state), 0, { tokens: 75 }).decision.allowed).toBe(true);
+  expect(() => limits.grant(state, 0, "credits", 1)).toThrow('no balance "credits"');
+});
+
 test("bad input names its cause", () => {
   const spec = { limit: 1, window: "1s" };
   expect(() => defineLimits({ limit: 1, window: "1M" })).toThrow(/^window: "1M" is ambiguous/);

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ALGORITHM_NAMES } from "../../src/core/algorithms/index.ts";
+import { chargeOf, refund } from "../../src/core/charge.ts";
+import { grant } from "../../src/core/grant.ts";
 import { resolveLimits } from "../../src/core/limit.ts";
-import { amend, peek, take } from "../../src/core/slots.ts";
+import { peek, take } from "../../src/core/slots.ts";
 
 const START_MS = 1_800_000_000_000;
 const spec = fc.record({ limit: fc.integer({ min: 1, max: 40 }), windowMs: fc.integer({ min: 1, max: 3000 }) });
@@ -25,6 +27,8 @@ const KEEPS_PROMISE = {
   "token-bucket": (admitted, rate, nowMs) => withinBucket(admitted, rate, rate.limit, nowMs),
   "leaky-bucket": (admitted, rate, nowMs) => withinBucket(admitted, rate, rate.limit + 1, nowMs),
   "sliding-log": (admitted, { limit, windowMs }, nowMs) => spentIn(admitted, nowMs - windowMs + 1, nowMs) <= limit,
+  concurrency: (admitted, rate, nowMs) => KEEPS_PROMISE["sliding-log"](admitted, rate, nowMs),
+  balance: (admitted, { limit }, nowMs) => spentIn(admitted, 0, nowMs) <= limit,
   "fixed-window": (admitted, { limit, windowMs }, nowMs) =>
     spentIn(admitted, nowMs - (nowMs % windowMs), nowMs) <= limit,
   "sliding-window"(admitted, { limit, windowMs }, nowMs) {
@@ -35,14 +39,18 @@ const KEEPS_PROMISE = {
 };
 
 describe.each(ALGORITHM_NAMES)("%s", (algorithm) => {
-  const limitsOf = (limit, window) => resolveLimits([{ algorithm, limit, window }]);
+  /** A limit of this size, and the state of a caller who has not used it. */
+  const begin = (limit, window) =>
+    algorithm === "balance"
+      ? [resolveLimits([{ algorithm, name: "plan" }]), grant(new Map(), "plan", limit, START_MS)]
+      : [resolveLimits([{ algorithm, name: "plan", limit, window }]), new Map()];
 
   /** Checks `property` at every call of many timelines. */
   function always(property) {
     const run = (rate, timeline) => {
-      const limits = limitsOf(rate.limit, `${rate.windowMs}ms`);
+      const [limits, unused] = begin(rate.limit, `${rate.windowMs}ms`);
       const admitted = [];
-      let [slots, nowMs] = [new Map(), START_MS];
+      let [slots, nowMs] = [unused, START_MS];
       for (const { waitMs, cost } of timeline) {
         nowMs += waitMs;
         const { decision, slots: after } = take(slots, limits, cost, nowMs);
@@ -60,11 +68,9 @@ describe.each(ALGORITHM_NAMES)("%s", (algorithm) => {
     });
   });
 
-  test("a refusal is free", () => {
-    always(({ limits, slots, after, decision, nowMs }) => {
-      if (decision.allowed) return;
-      for (const laterMs of [nowMs, nowMs + 77])
-        expect(peek(after, limits, 1, laterMs)).toEqual(peek(slots, limits, 1, laterMs));
+  test("a refusal changes nothing", () => {
+    always(({ slots, after, decision }) => {
+      if (!decision.allowed) expect(after).toBe(slots);
     });
   });
 
@@ -103,7 +109,7 @@ describe.each(ALGORITHM_NAMES)("%s", (algorithm) => {
 
   test("a backwards clock earns nothing", () => {
     always(({ limits, after, decision, nowMs }) => {
-      if (after.size === 0) return;
+      if (after.size === 0 || !decision.allowed) return;
       const back = take(after, limits, 0, nowMs - 5000);
       expect(back.decision.remaining).toBe(decision.remaining);
       expect(peek(back.slots, limits, 1, nowMs + 9)).toEqual(peek(after, limits, 1, nowMs + 9));
@@ -113,24 +119,22 @@ describe.each(ALGORITHM_NAMES)("%s", (algorithm) => {
   test("a refund leaves no more than never having been charged would", () => {
     always(({ limits, slots, after, decision, cost, nowMs }) => {
       if (!decision.allowed) return;
-      const charge = { atMs: nowMs, wholeAtMs: nowMs + decision.resetMs };
+      const charge = chargeOf(after, limits, cost, nowMs);
       const left = (some, atMs) => peek(some, limits, 0, atMs).remaining;
-      expect(left(amend(after, limits[0], charge, -cost, nowMs), nowMs)).toBe(left(slots, nowMs));
+      expect(left(refund(after, charge, nowMs), nowMs)).toBe(left(slots, nowMs));
       const laterMs = nowMs + 10_000;
       const busy = take(after, limits, 1, laterMs).slots;
-      expect(left(amend(busy, limits[0], charge, -cost, laterMs), laterMs)).toBe(left(busy, laterMs));
+      const stillCharged = algorithm === "balance" ? cost : 0;
+      expect(left(refund(busy, charge, laterMs), laterMs)).toBe(left(busy, laterMs) + stillCharged);
     });
   });
 
-  test("what was used stays used when the limit, window or algorithm of a name changes", () => {
-    const { slots } = take(
-      new Map(),
-      resolveLimits([{ name: "plan", algorithm, limit: 10, window: "1h" }]),
-      7,
-      START_MS,
-    );
+  test("a named limit's use carries over to another rate, but never to or from places and credit", () => {
+    const [limits, unused] = begin(10, "1h");
+    const { slots } = take(unused, limits, 7, START_MS);
     const changed = resolveLimits([{ name: "plan", algorithm: "fixed-window", limit: 50, window: "1d" }]);
-    expect(take(slots, changed, 1, START_MS).decision.remaining).toBe(42);
+    const isRate = !["concurrency", "balance"].includes(algorithm);
+    expect(take(slots, changed, 1, START_MS).decision.remaining).toBe(isRate ? 42 : 49);
   });
 });
 
@@ -141,16 +145,6 @@ test("a limit of 10¹² over 366 days is exact to the token and the millisecond"
   expect(peek(slots, limits, 1, START_MS + 1).remaining).toBe(31);
   expect(peek(slots, limits, 1, START_MS + windowMs - 1).remaining).toBe(limit - 32);
   expect(peek(slots, limits, limit, START_MS).retryAfterMs).toBe(windowMs);
-});
-
-test("a charge can still be refunded after its bucket's window has changed", () => {
-  const [before, after] = ["1h", "2h"].map((window) => resolveLimits([{ name: "plan", limit: 10, window }]));
-  const { decision, slots } = take(new Map(), before, 8, START_MS);
-  const changed = take(slots, after, 1, START_MS + 1).slots;
-  const charge = { atMs: START_MS, wholeAtMs: START_MS + decision.resetMs };
-  expect(peek(amend(changed, before[0], charge, -8, START_MS + 2), after, 0, START_MS + 2).remaining).toBeGreaterThan(
-    1,
-  );
 });
 
 test("a calendar month ends when the month does", () => {

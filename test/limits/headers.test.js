@@ -42,3 +42,18 @@ test("draft 12 and the X-RateLimit fields are settings", async () => {
     "x-ratelimit-reset": String(Date.now() / 1000 + 5),
   });
 });
+
+test("units are named, and only a rate has a window", async () => {
+  await configure({});
+  const limits = [
+    { name: "tokens", limit: 50, window: "1m", unit: "tokens" },
+    { name: "busy", limit: 2, window: "1m", algorithm: "concurrency" },
+    { name: "credit", algorithm: "balance" },
+  ];
+  const refused = await api("POST", "/limit", { key: "e", policy: limits, id: "a" });
+  expect(body(refused, 429)).toMatchObject({ code: "no_credit", retryAfterMs: null, "violated-policies": ["credit"] });
+  expect(fields(refused)).toEqual({
+    "ratelimit-policy": '"tokens";q=50;qu="tokens";w=60, "busy";q=2;qu="concurrent-requests", "credit";q=0',
+    ratelimit: '"credit";r=0',
+  });
+});

@@ -134,11 +134,31 @@ test.each([
     /policy: has two limits that would share one state/,
   ],
   [[{ limit: 1e12 + 1, window: "1s" }], /policy.0.limit: must be a whole number/],
+  [{ limit: 1 }, /policy.window: is required/],
+  [{ limit: 1, window: "1w" }, /policy.window: a calendar week .*"7d"/],
+  [{ limit: 1, window: "1d", timeZone: "UTC" }, /policy.timeZone: applies only to a "fixed-window"/],
+  [{ limit: 1, window: "1d", algorithm: "fixed-window", timeZone: "IST" }, /policy.timeZone: must be an IANA/],
+  [{ limit: 1, window: "8d", algorithm: "concurrency" }, /policy.window: must be from 1ms to 7d/],
+  [{ limit: 5, algorithm: "balance" }, /policy.name: is required.*policy.limit: has no meaning/],
+  [{ limit: 1, window: "1s", unit: "two words" }, /policy.unit: must be a letter/],
   [[], /needs at least one limit/],
   ["toString", /there is no policy "toString"/],
   [7, /policy: must be a name/],
 ])("the policy %j is refused with its cause", async (policy, detail) => {
   expect(body(await api("POST", "/limit", { key: "k", policy }), 422).detail).toMatch(detail);
+});
+
+test.each([
+  [
+    { limits: range(9).map((hours) => ({ algorithm: "sliding-log", limit: 5, window: `${hours + 1}h` })) },
+    /more than 8/,
+  ],
+  [{ ...hourly(9, { unit: "tokens" }), consistency: "leased" }, /consistency: .* a unit other than requests/],
+  [{ ...hourly(9, { algorithm: "concurrency" }), consistency: "leased" }, /consistency: .* "concurrency"/],
+  [{ ...hourly(9), penalties: ["1m"], consistency: "leased" }, /consistency: .* penalties/],
+  [{ ...hourly(9), penalties: ["1m", "soon"] }, /penalties.1: "soon" is not a duration/],
+])("policy %#, which could not work, is refused when it is saved", async (draft, detail) => {
+  expect(body(await admin("PATCH", "/config", { policies: { draft } }), 422).detail).toMatch(detail);
 });
 
 test("a key's limits are bounded, and the refused call changes nothing", async () => {

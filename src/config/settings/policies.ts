@@ -1,23 +1,60 @@
 import * as z from "zod";
 import { ALGORITHM_NAMES, ALGORITHMS, DEFAULT_ALGORITHM } from "../../core/algorithms/index.ts";
-import { isMonthly, type LimitSpec, resolveLimits } from "../../core/limit.ts";
-import { MAX_LIMITS_PER_POLICY, MAX_TIMEOUT_MS, MAX_WINDOW_MS } from "../../platform/bounds/limits.ts";
+import { type Cost, DEFAULT_UNIT } from "../../core/cost.ts";
+import {
+  type AnyLimitSpec,
+  isMonthly,
+  isOnCalendar,
+  isWeekly,
+  type LimitSpec,
+  resolveLimits,
+} from "../../core/limit.ts";
+import {
+  MAX_KEEP_MS,
+  MAX_LIMITS_PER_POLICY,
+  MAX_PENALTY_STEPS,
+  MAX_TIMEOUT_MS,
+  MAX_UNITS,
+  MAX_WINDOW_MS,
+} from "../../platform/bounds/limits.ts";
 import { rangeFault } from "../../platform/input/address.ts";
 import { duration, durationFault, durationText } from "../../platform/input/duration.ts";
 import { text, whole, word } from "../../platform/input/fields.ts";
+import { timeZone } from "../../platform/input/time-zone.ts";
 
-function* limitFaults({ limit, window, algorithm = DEFAULT_ALGORITHM, burst }: LimitSpec): Generator<[string, string]> {
-  const { minBurst, maxLimit, takesMonths } = ALGORITHMS[algorithm];
-  const windowFault = durationFault(window, 1, MAX_WINDOW_MS);
-  if (/mo$/i.test(window.trim())) {
-    if (!takesMonths || !isMonthly(window))
-      yield ["window", 'a calendar month is "1mo", with the algorithm "fixed-window"'];
-  } else if (windowFault) yield ["window", windowFault];
+type Faults = Generator<[field: string, message: string]>;
+
+function* balanceFaults(spec: Partial<LimitSpec>): Faults {
+  if (spec.name === undefined) yield ["name", "is required for a balance, since grants are made to it"];
+  for (const field of ["limit", "window", "burst", "timeZone"] as const) {
+    if (spec[field] !== undefined) yield [field, 'has no meaning for "balance", which grants fill: remove it'];
+  }
+}
+
+function* windowFaults(spec: LimitSpec): Faults {
+  const { window, algorithm = DEFAULT_ALGORITHM } = spec;
+  const { followsCalendar, kind } = ALGORITHMS[algorithm];
+  const fault = durationFault(window, 1, kind === "concurrency" ? MAX_KEEP_MS : MAX_WINDOW_MS);
+  if (/mo$/i.test(window.trim()) && !(followsCalendar && isMonthly(window)))
+    yield ["window", 'a calendar month is "1mo", with the algorithm "fixed-window"'];
+  else if (/\d ?w$/i.test(window.trim()) && !(followsCalendar && isWeekly(window)))
+    yield ["window", 'a calendar week is "1w", with the algorithm "fixed-window": otherwise write days, such as "7d"'];
+  else if (fault && !isMonthly(window) && !isWeekly(window)) yield ["window", fault];
+  else if (spec.timeZone !== undefined && !resolveLimits([spec]).every(isOnCalendar))
+    yield ["timeZone", 'applies only to a "fixed-window" of "1d", "1w" or "1mo": remove it, or use one of those'];
+}
+
+function* limitFaults(spec: Partial<LimitSpec>): Faults {
+  const { limit, window, algorithm = DEFAULT_ALGORITHM, burst } = spec;
+  const { kind, minBurst, maxLimit } = ALGORITHMS[algorithm];
+  if (kind === "balance") return yield* balanceFaults(spec);
+  if (limit === undefined) yield ["limit", "is required: give a whole number of 1 or more"];
+  if (window === undefined) yield ["window", 'is required: give a duration such as "10s", "1m" or "1h"'];
+  if (limit === undefined || window === undefined) return;
+  yield* windowFaults({ ...spec, limit, window });
   if (maxLimit !== undefined && limit > maxLimit) {
-    yield [
-      "limit",
-      `can be at most ${maxLimit} with "${algorithm}", which keeps every call: use "sliding-window" above that`,
-    ];
+    const advice = kind ? "" : ': use "sliding-window" above that';
+    yield ["limit", `can be at most ${maxLimit} with "${algorithm}", which keeps every call${advice}`];
   }
   if (burst === undefined) return;
   if (minBurst === undefined) yield ["burst", `has no meaning for "${algorithm}": remove it, or use a bucket`];
@@ -26,29 +63,71 @@ function* limitFaults({ limit, window, algorithm = DEFAULT_ALGORITHM, burst }: L
 
 const isSound = ({ issues }: { issues: unknown[] }): boolean => issues.length === 0;
 
+const unit = z
+  .string()
+  .regex(
+    /^[A-Za-z][\w.-]{0,63}$/,
+    'must be a letter and up to 63 more letters, digits, "_", "." or "-", such as "tokens"',
+  );
+
+export const cost: z.ZodType<Cost, Cost> = z.union(
+  [
+    whole(0),
+    z
+      .record(unit, whole(0))
+      .refine((amounts) => Object.keys(amounts).length <= MAX_UNITS, `names at most ${MAX_UNITS} units`),
+  ],
+  { error: 'must be a whole number, or an amount of each unit such as {"tokens": 4000}' },
+);
+
+export const billingDay = whole(1, 31).describe("The day on which a month turns. A short month turns on its last day.");
+
+// Which fields are required depends on the algorithm. The refinement checks that, and the cast tells the compiler.
 export const limitSpec = z
   .strictObject({
-    limit: whole(1),
-    window: durationText,
+    limit: whole(1).optional().describe("Required, except for a balance."),
+    window: durationText
+      .optional()
+      .describe('Required, except for a balance. A fixed window also takes "1w" and "1mo".'),
     algorithm: word(ALGORITHM_NAMES).optional(),
     burst: whole(0).optional().describe("What a bucket holds. By default `limit`."),
     name: text.optional().describe("Limits with one name share their state, across policies."),
+    unit: unit.optional().describe("What it counts. By default `requests`."),
+    timeZone: timeZone.optional().describe("Where a fixed window of a day, a week or a month turns at midnight."),
   })
   .superRefine(
     (spec, context) => {
       for (const [field, message] of limitFaults(spec)) context.addIssue({ code: "custom", path: [field], message });
     },
     { when: isSound },
-  );
+  ) as z.ZodType<AnyLimitSpec, AnyLimitSpec>;
+
+function areDistinct(specs: AnyLimitSpec[]): boolean {
+  const states = resolveLimits(specs).map(({ slot }, index) => (specs[index]?.name ? `:${specs[index].name}` : slot));
+  return new Set(states).size === specs.length;
+}
 
 export const limitList = z
   .array(limitSpec)
   .min(1, "needs at least one limit")
   .max(MAX_LIMITS_PER_POLICY, `holds at most ${MAX_LIMITS_PER_POLICY} limits`)
-  .refine((specs) => new Set(resolveLimits(specs).map(({ slot }) => slot)).size === specs.length, {
+  .refine(areDistinct, {
     error: "has two limits that would share one state: give each its own name, or its own window",
     when: isSound,
   });
+
+export const penaltySteps = z
+  .array(duration(1, MAX_WINDOW_MS))
+  .max(MAX_PENALTY_STEPS, `holds at most ${MAX_PENALTY_STEPS} steps`)
+  .describe("Each refusal locks the key out for the next of these. The last one repeats.");
+
+/** Why a limit's tokens cannot be handed out in blocks, if they cannot. */
+function leaseFault({ algorithm = DEFAULT_ALGORITHM, unit = DEFAULT_UNIT }: AnyLimitSpec): string | undefined {
+  const { kind, delayMs } = ALGORITHMS[algorithm];
+  if (delayMs) return "a leaky bucket, which gives each call its own turn";
+  if (kind) return `a "${kind}" limit, which must see each call`;
+  return unit === DEFAULT_UNIT ? undefined : "a unit other than requests";
+}
 
 const callers = z.array(
   text.superRefine((entry, context) => {
@@ -63,6 +142,7 @@ const policy = z
     overrides: z.record(text, z.strictObject({ limits: limitList })).default({}),
     exempt: callers.default([]).describe("Keys, addresses and ranges that are never limited."),
     blocked: callers.default([]).describe("Keys, addresses and ranges that are always refused."),
+    penalties: penaltySteps.optional(),
     onFailure: word(["open", "closed"]).default("open"),
     timeout: duration(1, MAX_TIMEOUT_MS).default("1s"),
     shadow: z.boolean().default(false).describe("Allow every call, and mark the ones that would be refused."),
@@ -70,23 +150,21 @@ const policy = z
     totals: z.boolean().default(true).describe("Whether calls are added to the key's totals in D1."),
     assignable: z.boolean().default(true).describe("Whether a caller's assigned plan replaces this policy."),
   })
-  .refine(
-    ({ consistency, limits, overrides }) =>
-      consistency === "exact" ||
-      [{ limits }, ...Object.values(overrides)]
-        .flatMap((set) => set.limits)
-        .every(({ algorithm = DEFAULT_ALGORITHM }) => !ALGORITHMS[algorithm].delayMs),
-    {
-      path: ["consistency"],
-      error: 'cannot be "leased" with a leaky bucket, which gives each call its own turn',
-      when: isSound,
+  .superRefine(
+    ({ consistency, limits, overrides, penalties = [] }, context) => {
+      if (consistency === "exact") return;
+      const faults = [{ limits }, ...Object.values(overrides)].flatMap((set) => set.limits.map(leaseFault));
+      const fault = penalties.length > 0 ? "penalties, which must see each call" : faults.find(Boolean);
+      if (fault)
+        context.addIssue({ code: "custom", path: ["consistency"], message: `cannot be "leased" with ${fault}` });
     },
+    { when: isSound },
   );
 
 export type PolicySettings = z.output<typeof policy>;
 
 /** A policy with these limits, and every other setting at its default. */
-export const plainPolicy = (limits: LimitSpec[]): PolicySettings => policy.parse({ limits });
+export const plainPolicy = (limits: AnyLimitSpec[]): PolicySettings => policy.parse({ limits });
 
 export const policySettings = z.record(text, policy).transform(
   (policies): Record<string, PolicySettings> => ({

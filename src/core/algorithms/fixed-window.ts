@@ -1,4 +1,4 @@
-import { monthStartMs } from "../../platform/time.ts";
+import { calendarSpan } from "../calendar.ts";
 import type { Algorithm, Rate } from "./algorithm.ts";
 
 export interface FixedState {
@@ -6,12 +6,22 @@ export interface FixedState {
   used: number;
 }
 
-export const windowEndMs = (rate: Rate, ms: number): number =>
-  rate.monthly ? monthStartMs(ms, 1) : (Math.floor(ms / rate.windowMs) + 1) * rate.windowMs;
+/** A day in UTC is also a window aligned to the epoch, which is quicker to work out. */
+const needsCalendar = (rate: Rate): boolean => Boolean(rate.monthly ?? rate.weekly ?? rate.timeZone);
 
-/** One counter for each window, aligned to the epoch or to the calendar month. */
+const windowEndMs = (rate: Rate, ms: number): number =>
+  needsCalendar(rate) ? calendarSpan(rate, ms).endMs : (Math.floor(ms / rate.windowMs) + 1) * rate.windowMs;
+
+/** The length of the window that holds `ms`. Months differ, and so do days on which the clocks change. */
+export function windowLengthMs(rate: Rate, ms: number): number {
+  if (!needsCalendar(rate)) return rate.windowMs;
+  const { startMs, endMs } = calendarSpan(rate, ms);
+  return endMs - startMs;
+}
+
+/** One counter for each window, aligned to the epoch or to the calendar. */
 export const fixedWindow: Algorithm<FixedState> = {
-  takesMonths: true,
+  followsCalendar: true,
   capacity: (rate) => rate.limit,
   start: (atMs) => ({ atMs, used: 0 }),
   advance: ({ atMs, used }, rate, nowMs) => ({ atMs: nowMs, used: nowMs < windowEndMs(rate, atMs) ? used : 0 }),

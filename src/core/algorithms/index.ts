@@ -1,4 +1,6 @@
 import type { Algorithm } from "./algorithm.ts";
+import { balance } from "./balance.ts";
+import { concurrency } from "./concurrency.ts";
 import { fixedWindow } from "./fixed-window.ts";
 import { leakyBucket } from "./leaky-bucket.ts";
 import { slidingLog } from "./sliding-log.ts";
@@ -11,6 +13,8 @@ const byName = {
   "sliding-log": slidingLog,
   "fixed-window": fixedWindow,
   "leaky-bucket": leakyBucket,
+  concurrency,
+  balance,
 };
 
 export type AlgorithmName = keyof typeof byName;

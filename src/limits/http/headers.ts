@@ -1,5 +1,5 @@
 import { serializeString } from "structured-headers";
-import { type Decision, tightest } from "../../core/decision.ts";
+import { type Decision, type LimitStatus, tightest } from "../../core/decision.ts";
 
 export type HeaderStyle = "draft-10" | "draft-12" | "x-ratelimit";
 
@@ -8,6 +8,12 @@ const seconds = (ms: number): number => Math.ceil(ms / 1000);
 /** A structured string holds printable ASCII only, so anything else in a name is percent-encoded. */
 const quoted = (name: string): string =>
   /^[\w-]+$/.test(name) ? `"${name}"` : serializeString(name.replace(/[^ -~]+/g, encodeURIComponent));
+
+/** One item of RateLimit-Policy. Only a rate has a window. */
+function policyItem({ name, limit, windowMs, unit, kind }: LimitStatus): string {
+  const counts = unit ?? (kind === "concurrency" ? "concurrent-requests" : undefined);
+  return `${quoted(name)};q=${limit}${counts ? `;qu="${counts}"` : ""}${kind ? "" : `;w=${seconds(windowMs)}`}`;
+}
 
 /** The header fields that describe a decision, by lower-case name. */
 export function limitHeaders(
@@ -19,19 +25,21 @@ export function limitHeaders(
   if (decision.retryAfterMs) headers["retry-after"] = String(seconds(decision.retryAfterMs));
   if (decision.limits.length === 0) return headers;
 
-  const { name, limit, remaining, resetMs, nextMs } = tightest(decision.limits);
+  const { limit, remaining, resetMs } = decision;
+  const tight = tightest(decision.limits);
+  const isLockedOut = (decision.retryAfterMs ?? 0) > (tight.retryAfterMs ?? 0);
+  const nextMs = isLockedOut ? (decision.retryAfterMs ?? 0) : tight.nextMs;
+  const refills = tight.kind !== "balance" || isLockedOut;
   for (const style of styles) {
     if (style === "x-ratelimit") {
       headers["x-ratelimit-limit"] = String(limit);
       headers["x-ratelimit-remaining"] = String(remaining);
-      headers["x-ratelimit-reset"] = String(seconds(nowMs + resetMs));
+      if (refills) headers["x-ratelimit-reset"] = String(seconds(nowMs + resetMs));
       continue;
     }
     const [left, until] = style === "draft-10" ? "rt" : "aw";
-    headers["ratelimit-policy"] = decision.limits
-      .map((each) => `${quoted(each.name)};q=${each.limit};w=${seconds(each.windowMs)}`)
-      .join(", ");
-    headers.ratelimit = `${quoted(name)};${left}=${remaining};${until}=${seconds(nextMs)}`;
+    headers["ratelimit-policy"] = decision.limits.map(policyItem).join(", ");
+    headers.ratelimit = `${quoted(tight.name)};${left}=${remaining}${refills ? `;${until}=${seconds(nextMs)}` : ""}`;
   }
   return headers;
 }

@@ -5,9 +5,13 @@ const PROBLEM_TYPES = "https://iana.org/assignments/http-problem-types";
 function explain({ reason, retryAfterMs, limits }: Decision): string {
   if (reason === "blocked") return "This caller is blocked.";
   if (reason === "degraded") return "The limiter could not decide. Retry shortly.";
-  const { name } = tightest(limits);
+  const retry = retryAfterMs === null ? "" : ` Retry in ${retryAfterMs} ms.`;
+  if (reason === "locked_out") return `This caller is locked out for passing a limit.${retry}`;
+  const { name, kind } = tightest(limits);
+  if (reason === "no_credit") return `The balance "${name}" is too low for this call. Add credit.`;
   if (retryAfterMs === null) return `cost: is more than the limit "${name}" ever allows. Lower it, or raise the limit.`;
-  return `The limit "${name}" is used up. Retry in ${retryAfterMs} ms.`;
+  if (kind === "concurrency") return `The limit "${name}" has too many calls in flight. Retry when one has ended.`;
+  return `The limit "${name}" is used up.${retry}`;
 }
 
 /** A refusal as an RFC 9457 problem that also carries the decision: 429, or 503 when the limiter failed closed. */

@@ -1,5 +1,6 @@
 import { type PolicySettings, plainPolicy } from "../../config/settings/policies.ts";
-import { type Limit, type LimitSpec, resolveLimits } from "../../core/limit.ts";
+import { type AnyLimitSpec, type Limit, resolveLimits } from "../../core/limit.ts";
+import { type Penalties, resolvePenalties } from "../../core/penalties.ts";
 import { parseRange, RangeSet } from "../../platform/input/address.ts";
 import { durationMs } from "../../platform/input/duration.ts";
 import { invalid } from "../../platform/input/problem.ts";
@@ -30,22 +31,29 @@ export interface Policy extends Pick<PolicySettings, "onFailure" | "shadow" | "c
   name: string;
   limits: Limit[];
   overrides: Map<string, Limit[]>;
+  penalties?: Penalties;
   exempt: CallerList;
   blocked: CallerList;
   timeoutMs: number;
 }
 
 export type Policies = Record<string, PolicySettings>;
-export type PolicyRef = string | LimitSpec | LimitSpec[];
+export type PolicyRef = string | AnyLimitSpec | AnyLimitSpec[];
 
 const prepare = memo(
   (settings: PolicySettings, name: string): Policy => ({
     ...settings,
     name,
-    limits: resolveLimits(settings.limits, name),
+    limits: resolveLimits(settings.limits, name, settings.shadow),
     overrides: new Map(
-      Object.entries(settings.overrides).map(([caller, { limits }]) => [caller, resolveLimits(limits, name)]),
+      Object.entries(settings.overrides).map(([caller, { limits }]) => [
+        caller,
+        resolveLimits(limits, name, settings.shadow),
+      ]),
     ),
+    penalties: resolvePenalties(settings.penalties, name, settings.shadow),
+    // A plan is enforced, so it must never take the place of a policy that is only being tried out.
+    assignable: settings.assignable && !settings.shadow,
     exempt: new CallerList(settings.exempt),
     blocked: new CallerList(settings.blocked),
     timeoutMs: durationMs(settings.timeout),
@@ -59,7 +67,7 @@ export function findPolicy(policies: Policies, name: string): Policy | undefined
 
 const INLINE: Policy = { ...prepare(plainPolicy([{ limit: 1, window: "1s" }]), ""), assignable: false };
 
-export const inlinePolicy = (specs: LimitSpec[]): Policy => ({ ...INLINE, limits: resolveLimits(specs) });
+export const inlinePolicy = (specs: AnyLimitSpec[]): Policy => ({ ...INLINE, limits: resolveLimits(specs) });
 
 export function requirePolicy(policies: Policies, ref: PolicyRef = "default"): Policy {
   if (typeof ref !== "string") return inlinePolicy([ref].flat());
@@ -76,6 +84,7 @@ export function requirePolicy(policies: Policies, ref: PolicyRef = "default"): P
 export interface Terms {
   policy: Policy;
   limits: Limit[];
+  penalties?: Penalties;
   standing: "limited" | "exempt" | "blocked";
 }
 
@@ -98,5 +107,5 @@ export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller
   const listed = standingUnder(asked, caller);
   const policy = (listed === "limited" && plan) || asked;
   const standing = policy === asked ? listed : standingUnder(policy, caller);
-  return { policy, limits: overrideFor(policy, caller) ?? policy.limits, standing };
+  return { policy, limits: overrideFor(policy, caller) ?? policy.limits, penalties: policy.penalties, standing };
 }

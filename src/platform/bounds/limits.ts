@@ -32,3 +32,24 @@ export const BREAKER_KEY_FAILURES = 5;
 /** Different keys that must fail in a row before every key is spared the wait. */
 export const BREAKER_FAILED_KEYS = 20;
 export const BREAKER_OPEN_MS = 5 * SECOND_MS;
+/** About 31,000 years. A deeper debt is reported as this wait, which a Date and a header's integer can still hold. */
+export const MAX_WAIT_MS = 1e15;
+/** A hundred of the largest grants. It is exact in a double, and fits the 15 digits of a header's integer. */
+export const MAX_BALANCE = 1e14;
+/** A refund is exact while at most this many later charges on its bucket were refunded first. Each takes about 10 bytes. */
+export const REFUNDS_PER_BUCKET = 128;
+/** Units in one cost. A policy's limits cannot count more. */
+export const MAX_UNITS = MAX_LIMITS_PER_POLICY;
+export const MAX_PENALTY_STEPS = 16;
+/** How long after a lockout the next one is a step longer. */
+export const PENALTY_MEMORY_MS = DAY_MS;
+/** How long a call's id can be kept. A place in flight is released through its id, so it cannot be held for longer. */
+export const MAX_KEEP_MS = 7 * DAY_MS;
+/** Payment providers repeat a notice for days, and people repeat a month's run. The promise is 90 days. */
+export const GRANT_KEEP_MS = 92 * DAY_MS;
+/** Keys in one `all`. They are charged one after another, so each adds a round trip. */
+export const MAX_ALL_KEYS = 8;
+/** Cloudflare's bound on one header. A secret key is only hashed, so it can be a whole bearer token. */
+export const MAX_SECRET_KEY_LENGTH = 16_384;
+/** Cached local midnights: enough for both ends of the month of every billing day. */
+export const DAY_STARTS_PER_ZONE = 128;
