@@ -45,6 +45,8 @@ export interface Decision {
   limits: LimitStatus[];
   /** The call holds a place in flight, and should be released when it ends. */
   holdsPlace?: true;
+  /** The policy is in shadow mode, so its limits are not for the caller to see. */
+  shadow?: true;
   /** For a call on several keys, the entry that the figures describe. */
   index?: number;
 }
@@ -71,6 +73,7 @@ export const inShadow = (decision: Decision): Decision => ({
   reason: decision.allowed ? decision.reason : "shadow",
   retryAfterMs: 0,
   delayMs: 0,
+  shadow: true,
 });
 
 /** A decision that was made without any limit's state. It knows no budget, so it lists none. */

@@ -81,16 +81,22 @@ function responsesOf({ status = 200, reply, produces = [], failures = {}, ...con
   return { [status]: { description: "Success", content }, ...Object.fromEntries(failed), default: problem("A fault") };
 }
 
+function securityOf(contract: Contract) {
+  const { method, access, readOnly } = contract;
+  if (access === "public") return [];
+  if ("keyHeader" in contract) return [{ TALLYGATE_KEY: [] }];
+  const keys = openers(access, readOnly ? "GET" : method).map((name) => ({ [name]: [] }));
+  return access === "optional" ? [...keys, {}] : keys;
+}
+
 function operationOf(contract: Contract) {
-  const { method, path, access, summary } = contract;
+  const { method, path, summary } = contract;
   const words = path.replace(PARAMETER, "by-$1").match(/[a-z\d]+/gi) ?? ["root"];
-  const keys =
-    access === "public" ? [] : openers(access, contract.readOnly ? "GET" : method).map((name) => ({ [name]: [] }));
   return {
     operationId: method.toLowerCase() + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join(""),
     summary,
     tags: [words[0]],
-    security: access === "optional" ? [...keys, {}] : keys,
+    security: securityOf(contract),
     parameters: [...parametersOf(contract.params, "path"), ...parametersOf(contract.query, "query")],
     requestBody: requestBodyOf(contract),
     responses: responsesOf(contract),
@@ -125,6 +131,12 @@ function documentOf(routes: Route[]) {
         API_KEY: bearer("For the site's own servers."),
         ADMIN_KEY: bearer("Opens every route."),
         READ_KEY: bearer("Opens the GET routes under /admin."),
+        TALLYGATE_KEY: {
+          type: "apiKey",
+          in: "header",
+          name: "Tallygate-Key",
+          description: "The API_KEY, for forward auth.",
+        },
       },
     },
   };

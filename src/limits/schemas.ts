@@ -76,6 +76,7 @@ export const decision = z.object({
     }),
   ),
   holdsPlace: z.literal(true).optional().describe("The call holds a place in flight: release it when it ends."),
+  shadow: z.literal(true).optional().describe("The policy is in shadow mode."),
   index: z.number().optional().describe("With `all`, the entry that the figures describe."),
 }) satisfies z.ZodType<Decision>;
 

@@ -1,23 +1,56 @@
 import { type PolicySettings, plainPolicy } from "../../config/settings/policies.ts";
 import { type AnyLimitSpec, type Limit, resolveLimits } from "../../core/limit.ts";
 import { type Penalties, resolvePenalties } from "../../core/penalties.ts";
-import { parseRange, RangeSet } from "../../platform/input/address.ts";
+import { type Address, parseRange, RangeSet } from "../../platform/input/address.ts";
 import { durationMs } from "../../platform/input/duration.ts";
 import { invalid } from "../../platform/input/problem.ts";
 import { memo } from "../../platform/runtime/memo.ts";
-import type { Caller } from "./caller.ts";
+
+/** Who a decision is about. */
+export interface Caller {
+  /** What the caller's state and totals are stored under. Never a credential or an address. */
+  key: string;
+  /** What a policy's overrides and lists call this caller, beside `key`. */
+  name: string;
+  /** The values that a gate rule joined to make `name`. Each can be blocked, or have an override. */
+  parts?: string[];
+  /** Matched against the ranges in the lists. */
+  address?: Address;
+  /** The client chose `name` and nobody checked it, so it cannot earn an exemption. */
+  unverified?: boolean;
+  /** `name` and `parts` are in lower case, and match a policy's entries in any case. */
+  ignoreCase?: boolean;
+}
+
+/** Finds what a policy says about a caller by their stored key, or else by one of their names. */
+class ByCaller<Value> {
+  readonly #exact: Map<string, Value>;
+  readonly #lowerCase: Map<string, Value>;
+
+  constructor(entries: [string, Value][]) {
+    this.#exact = new Map(entries);
+    this.#lowerCase = new Map(entries.map(([name, value]) => [name.toLowerCase(), value]));
+  }
+
+  find({ key, name, parts = [], ignoreCase }: Caller, counts?: (name: string) => boolean): Value | undefined {
+    if (this.#exact.size === 0) return undefined;
+    const byName = ignoreCase ? this.#lowerCase : this.#exact;
+    const known = [name, ...parts].find((each) => byName.has(each) && (counts?.(each) ?? true));
+    return this.#exact.get(key) ?? (known === undefined ? undefined : byName.get(known));
+  }
+}
 
 class CallerList {
-  readonly #names: Set<string>;
+  readonly #names: ByCaller<true>;
   readonly #ranges: RangeSet;
 
   constructor(entries: string[]) {
-    this.#names = new Set(entries);
+    this.#names = new ByCaller(entries.map((entry) => [entry, true]));
     this.#ranges = new RangeSet(entries);
   }
 
-  hasName({ name, key, parts }: Caller): boolean {
-    return this.#names.has(name) || this.#names.has(key) || (parts?.some((part) => this.#names.has(part)) ?? false);
+  hasName(caller: Caller): boolean {
+    return this.#names.find(caller) ?? false;
   }
 
   hasAddress({ address }: Caller): boolean {
@@ -30,7 +63,7 @@ export interface Policy extends Pick<PolicySettings, "onFailure" | "shadow" | "c
   /** Empty for inline limits. */
   name: string;
   limits: Limit[];
-  overrides: Map<string, Limit[]>;
+  overrides: ByCaller<Limit[]>;
   penalties?: Penalties;
   exempt: CallerList;
   blocked: CallerList;
@@ -45,7 +78,7 @@ const prepare = memo(
     ...settings,
     name,
     limits: resolveLimits(settings.limits, name, settings.shadow),
-    overrides: new Map(
+    overrides: new ByCaller(
       Object.entries(settings.overrides).map(([caller, { limits }]) => [
         caller,
         resolveLimits(limits, name, settings.shadow),
@@ -95,12 +128,9 @@ function standingUnder(policy: Policy, caller: Caller): Terms["standing"] {
     : "limited";
 }
 
-function overrideFor({ overrides }: Policy, caller: Caller): Limit[] | undefined {
-  if (overrides.size === 0) return undefined;
-  // A client must not be able to claim an address's override by sending that address as its credential.
-  const names = [caller.name, ...(caller.parts ?? [])].filter((name) => !(caller.unverified && parseRange(name)));
-  return [caller.key, ...names].map((name) => overrides.get(name)).find(Boolean);
-}
+/** A client must not be able to claim an address's override by sending that address as its credential. */
+const overrideFor = ({ overrides }: Policy, caller: Caller): Limit[] | undefined =>
+  overrides.find(caller, (name) => !(caller.unverified && parseRange(name)));
 
 /** An assigned plan replaces the policy that was asked for, but not that policy's lists. */
 export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller): Terms {

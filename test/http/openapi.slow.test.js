@@ -16,6 +16,8 @@ beforeAll(async () => {
 });
 
 const nameOf = ({ method, path }) => `${method} ${path}`;
+/** Forward auth has a header of its own for its key, and tests of its own. */
+const takesBearer = ({ path }) => path !== "/check";
 const operationAt = (name) => operations.find((operation) => nameOf(operation) === name);
 const requestSchema = (name) => operationAt(name).requestBody.content["application/json"].schema;
 const accepts = (schema, value) => z.fromJSONSchema(schema).safeParse(value).success;
@@ -46,7 +48,7 @@ test("the document has each mounted route once, and nothing else", () => {
 });
 
 test("each route is opened by exactly the keys that the document names", async () => {
-  for (const operation of operations) {
+  for (const operation of operations.filter(takesBearer)) {
     const opening = [];
     for (const name of ["API_KEY", "ADMIN_KEY", "READ_KEY", "none"]) {
       const content = operation.requestBody && "not JSON";
@@ -103,6 +105,7 @@ test("real requests and their replies fit the document", async () => {
     counters: { home: { stripes: 2 } },
   });
   await exchange(200, "PATCH /admin/config", { payouts: { microsPerView: 2000 } });
+  await exchange(200, "POST /admin/config/check", {});
   await exchange(200, "POST /hits", [{ key: "home", count: 2, id: "1" }]);
   await exchange(200, "POST /limit", { key: "ada", policy: "small", id: "1" });
   await exchange(409, "POST /limit", { key: "ada", policy: limits, id: "1" });
@@ -137,9 +140,14 @@ test("real requests and their replies fit the document", async () => {
     await exchange(200, `GET ${target}`);
   }
   for (const target of ["/videos/intro", "/admin/videos/intro"]) await exchange(200, `GET ${target}`);
-  for (const { method, path, parameters } of operations) {
+  for (const { method, path, parameters } of operations.filter(takesBearer)) {
     const isPlainRead = method === "GET" && !parameters.some(({ required }) => required);
     if (isPlainRead && !tried.has(`GET ${path}`)) await exchange(200, `GET ${path}`);
   }
-  expect(operations.map(nameOf).filter((name) => !tried.has(name))).toEqual([]);
+  expect(
+    operations
+      .filter(takesBearer)
+      .map(nameOf)
+      .filter((name) => !tried.has(name)),
+  ).toEqual([]);
 });
