@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 import { BUNDLE_RULE, locateInSource, prebundle } from "./test/support/prebundle.js";
@@ -14,12 +16,13 @@ const bindings = {
 };
 
 /** Tests that run inside workerd, beside the Worker and its objects. */
-const inWorkerd = (test) => ({
+const inWorkerd = (test, { configPath = "./wrangler.toml", ...more } = {}) => ({
   plugins: [
     prebundle(),
     cloudflareTest({
-      wrangler: { configPath: "./wrangler.toml" },
-      miniflare: { bindings, modulesRules: [BUNDLE_RULE] },
+      main: "./src/index.ts",
+      wrangler: { configPath },
+      miniflare: { bindings: { ...bindings, ...more }, modulesRules: [BUNDLE_RULE] },
     }),
   ],
   test: {
@@ -32,11 +35,25 @@ const inWorkerd = (test) => ({
   },
 });
 
+/** Runs today's code on a release's wrangler.toml, secrets and storage. */
+function upgradeFrom(release) {
+  const FIXTURE = gunzipSync(fs.readFileSync(`test/upgrade/${release}.json.gz`)).toString();
+  return inWorkerd(
+    { name: `upgrade-${release}`, include: ["test/upgrade/*.test.js"] },
+    { configPath: `test/upgrade/${release}.wrangler.toml`, FIXTURE, ...JSON.parse(FIXTURE).secrets },
+  );
+}
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      inWorkerd({ name: "quick", include: ["test/**/*.test.js"], exclude: ["test/e2e/**", "**/*.slow.test.js"] }),
+      inWorkerd({
+        name: "quick",
+        include: ["test/**/*.test.js"],
+        exclude: ["test/{e2e,upgrade}/**", "**/*.slow.test.js"],
+      }),
+      upgradeFrom("0e51f47"),
       inWorkerd({ name: "slow", include: ["test/**/*.slow.test.js"], exclude: ["test/e2e/**"] }),
       { test: { name: "e2e", include: ["test/e2e/**/*.test.js"], testTimeout: 180_000, hookTimeout: 180_000 } },
     ],

@@ -3,7 +3,10 @@ import fc from "fast-check";
 import * as z from "zod";
 import { hostileValue, inUrl, nearly, plausible, toJson } from "./inputs.js";
 
-const HEADERS = ["authorization", "cf-connecting-ip", "user-agent", "origin", "if-match", "if-none-match", "accept"];
+const HEADERS = [
+  ...["authorization", "cf-connecting-ip", "user-agent", "origin", "if-match", "if-none-match", "accept"],
+  ...["x-forwarded-host", "x-forwarded-uri", "x-forwarded-for", "x-forwarded-method", "tallygate-actor"],
+];
 const headerValue = fc.oneof(
   fc.constantFrom("", "*", "null", "Bearer", 'W/"', "::", "1.2.3", "fe80::1%eth0", "::ffff:1.2.3.4", "x".repeat(8000)),
   fc.string(),

@@ -13,6 +13,14 @@ const SETTINGS = {
   views: { burst: { minViews: 10 } },
 };
 
+/** What a proxy sends to /check. */
+const FORWARDED = {
+  "tallygate-key": env.API_KEY,
+  "x-forwarded-host": "shop.example",
+  "x-forwarded-uri": "/api/a",
+  "x-forwarded-for": "192.0.2.1",
+};
+
 /** A token and ids that exist, so that requests get past the look-up. */
 const known = { video: ["a"] };
 
@@ -33,7 +41,8 @@ test.each(routes.map(({ contract }) => [contract.method, contract.path, contract
     const documented = path === "/admin/config" ? { ...contract, documentedBody: configDocument } : contract;
     const statuses = new Set();
     const property = fc.asyncProperty(requestsFor(documented, known), async ({ url, body, headers, keyed }) => {
-      const { status, json, text } = await call(method, url, body, { key: keyed && env.ADMIN_KEY, headers });
+      const options = { key: keyed && env.ADMIN_KEY, headers: { ...(contract.keyHeader && FORWARDED), ...headers } };
+      const { status, json, text } = await call(method, url, body, options);
       statuses.add(status);
       expect(status, text).toBeLessThan(500);
       if (status >= 400)

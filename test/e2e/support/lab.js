@@ -21,9 +21,9 @@ export const fromHome = (index) => ({
   "mf-cf-blob": JSON.stringify({ asn: 1000 + (index % 200) }),
 });
 
-/** Starts lab-worker.js, with a default policy that neither refuses nor times out. */
-export async function startLab() {
-  const server = await startServer({ main: "test/e2e/support/lab-worker.js" });
+/** Starts lab-worker.js, with a default policy that neither refuses nor times out. `settings` go to `startServer`. */
+export async function startLab(settings) {
+  const server = await startServer({ main: "test/e2e/support/lab-worker.js", ...settings });
   const ask = async (action, content = {}) => {
     const reply = await server.call("POST", `/lab/${action}`, content);
     if (reply.status !== 200) throw new Error(reply.text);
@@ -37,6 +37,7 @@ export async function startLab() {
     advance: (ms) => ask("advance", { ms }),
     runClock: (running) => ask("run", { running }),
     meter: () => ask("meter"),
+    isolates: (count) => ask("isolates", { count }),
     storage: () => ask("storage"),
     /** Starts a play for each video, by viewers numbered from `first`, and returns the functions that report them. */
     plays: (videos, first = 0) =>

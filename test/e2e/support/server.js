@@ -4,8 +4,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { Miniflare } from "miniflare";
-import { unstable_getMiniflareWorkerOptions } from "wrangler";
+import { unstable_getMiniflareWorkerOptions, unstable_splitSqlQuery } from "wrangler";
 
 Object.assign(process.env, { WRANGLER_SEND_METRICS: "false", CLOUDFLARE_CF_FETCH_ENABLED: "false" });
 
@@ -18,26 +19,47 @@ export const SECRETS = {
   HASH_SECRET: "e2e-hash-secret",
 };
 
-function wrangler(...words) {
-  const script = path.join(ROOT, "node_modules/wrangler/bin/wrangler.js");
-  execFileSync(process.execPath, [script, ...words], { cwd: ROOT, stdio: "pipe", env: { ...process.env, CI: "true" } });
+/** Bundles as wrangler does, which would take seconds to start. The product's source is taken from `root`. */
+async function bundle(main, root, outfile) {
+  execFileSync(process.execPath, ["src/browser/build.js"], { cwd: root, stdio: "pipe" });
+  const product = {
+    name: "product",
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /\/src\/index\.ts$/ }, () => ({ path: path.join(root, "src/index.ts") })),
+  };
+  await build({
+    entryPoints: [path.resolve(ROOT, main)],
+    outfile,
+    bundle: true,
+    format: "esm",
+    target: "es2024",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*"],
+    plugins: [product],
+  });
+}
+
+async function migrate(database, folder) {
+  for (const name of fs.readdirSync(folder).sort()) {
+    const queries = unstable_splitSqlQuery(fs.readFileSync(path.join(folder, name), "utf8"));
+    await database.batch(queries.map((sql) => database.prepare(sql)));
+  }
 }
 
 /**
  * `main` replaces the entry file, `workers` are further Miniflare workers, and `options` go to Miniflare itself.
- * `url` is workerd's own socket, with no proxy in front.
+ * `root` is the checkout to run. `url` is workerd's own socket, with no proxy in front.
  */
-export async function startServer({ main = "src/index.ts", workers = [], options = {} } = {}) {
+export async function startServer({ main = "src/index.ts", workers = [], options = {}, root = ROOT } = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "tallygate-"));
-  const bundle = path.join(folder, "bundle");
-  wrangler("deploy", main, "--dry-run", "--outdir", bundle);
-  wrangler("d1", "migrations", "apply", "DB", "--local", "--persist-to", folder);
-  const { workerOptions } = unstable_getMiniflareWorkerOptions(path.join(ROOT, "wrangler.toml"));
+  const script = path.join(folder, "worker.js");
+  await bundle(main, root, script);
+  const { workerOptions } = unstable_getMiniflareWorkerOptions(path.join(root, "wrangler.toml"));
   const tallygate = {
     ...workerOptions,
     name: "tallygate",
-    modulesRoot: bundle,
-    modules: [{ type: "ESModule", path: path.join(bundle, `${path.parse(main).name}.js`) }],
+    modulesRoot: folder,
+    modules: [{ type: "ESModule", path: script }],
     bindings: SECRETS,
     unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
   };
@@ -75,5 +97,6 @@ export async function startServer({ main = "src/index.ts", workers = [], options
     },
   };
   await server.boot();
+  await migrate(await server.miniflare.getD1Database("DB", "tallygate"), path.join(root, "src/platform/migrations"));
   return server;
 }
