@@ -1,12 +1,31 @@
-// What 1,000 requests are billed for, from the first until every object has cleaned up. The traffic is synthetic.
+// What a million requests are billed, from the first until every object has cleaned up. The traffic is synthetic.
+// npm run bench:cost -- [NAME...] [--scale 1]. Each NAME keeps the workloads whose names contain it.
 import { setTimeout as pause } from "node:timers/promises";
 import { DAY, each, range, SECOND, startLab } from "../e2e/support/lab.js";
-import { printTable, whole } from "./table.js";
+import { seeded } from "../support/synthetic.js";
+import { readArguments } from "./arguments.js";
+import { printPoolMemory, printSizes } from "./cost-storage.js";
+import { printTable } from "./table.js";
 
-const lab = await startLab();
+const { wanted, scale } = readArguments({ scale: 1 });
+const some = (count) => range(Math.ceil(count * scale));
+const random = seeded(1);
+
+/** USD for a million. An object is billed for 128 MB while it is awake, at $12.50 for a million GB-seconds. */
+const PRICES = {
+  "Worker requests": 0.3,
+  "Object calls": 0.15,
+  Alarms: 0.15,
+  "Rows written": 1,
+  "D1 rows": 1,
+  "R2 puts": 4.5,
+  "Seconds awake": 12.5 * 0.128,
+};
+
+const gapMs = (perSecond) => (-Math.log(1 - random()) * SECOND) / perSecond;
 
 /** Makes the calls at random moments of real time, at an average rate, while alarms run as they fall due. */
-async function paced(calls, perSecond) {
+async function paced(lab, calls, perSecond) {
   await lab.runClock(true);
   let running = true;
   const alarms = (async () => {
@@ -15,7 +34,7 @@ async function paced(calls, perSecond) {
   const replies = [];
   let dueMs = performance.now();
   for (const call of calls) {
-    dueMs -= (Math.log(1 - Math.random()) * SECOND) / perSecond;
+    dueMs += gapMs(perSecond);
     if (dueMs > performance.now()) await pause(dueMs - performance.now());
     replies.push(call());
   }
@@ -25,91 +44,125 @@ async function paced(calls, perSecond) {
   await lab.runClock(false);
 }
 
-const decide = (key, more) => () => lab.api("POST", "/limit", { key, ...more });
-const inTurn = (calls) => each(calls, (call) => call());
-
-async function reportsOf(videos) {
-  const reports = await lab.plays(videos);
-  await lab.advance(30 * SECOND);
-  return reports;
-}
-
-const WORKLOADS = [
-  ["One key, 1,000 a second", () => range(10_000).map(() => decide("hot")), (calls) => paced(calls, 1000)],
-  [
-    "One key, 64 calls at once",
-    () => range(10_000).map(() => decide("hot")),
-    (calls) => each(calls, (call) => call(), 64),
-  ],
-  [
-    "One leased key, 1,000 a second",
-    () => range(10_000).map(() => decide("hot", { policy: "leased" })),
-    (calls) => paced(calls, 1000),
-  ],
-  [
-    "One key, each call with an `id`",
-    () => range(1000).map((id) => decide("hot", { id: `${id}` })),
-    (calls) => paced(calls, 100),
-  ],
-  ["Keys used once", () => range(1000).map((index) => decide(`once-${index}`)), inTurn],
-  [
-    "Keys used once, totals off",
-    () => range(1000).map((index) => decide(`once-${index}`, { policy: "uncounted" })),
-    inTurn,
-  ],
-  ["Views of one video, 1,000 a second", () => reportsOf(Array(20_000).fill("viral")), (calls) => paced(calls, 1000)],
-  ["Views of one video, 10 a second", () => reportsOf(Array(300).fill("steady")), (calls) => paced(calls, 10)],
-  ["Videos viewed once", () => reportsOf(range(500).map((index) => `rare-${index}`)), inTurn],
-];
-
-async function bills() {
-  const rows = [];
-  for (const [name, prepare, run] of WORKLOADS) {
-    const calls = await prepare();
-    await lab.meter();
-    await run(calls);
-    await lab.advance(DAY);
-    const { objectCalls, commitRows, otherRows, alarms, d1Rows, r2Puts } = await lab.meter();
-    const figures = [objectCalls, commitRows + otherRows, alarms, d1Rows, r2Puts].map(
-      (count) => (1000 * count) / calls.length,
-    );
-    rows.push([name, ...figures.map((figure) => (figure < 100 ? figure.toFixed(1) : whole(figure)))]);
+/** Makes the calls `width` at once, and moves the lab's clock so that they come at an average rate. */
+async function stepped(lab, calls, perSecond, width = 64) {
+  for (let from = 0; from < calls.length; from += 4 * width) {
+    const step = calls.slice(from, from + 4 * width);
+    await each(step, (call) => call(), width);
+    await lab.advance(Math.round((step.length * SECOND) / perSecond));
   }
-  printTable(["For 1,000 requests", "Object calls", "Rows written", "Alarms", "D1 rows", "R2 puts"], rows);
 }
 
-async function sizes() {
-  const bytes = async () => (await lab.storage()).filter(({ binding }) => binding === "KEYS")[0].bytes;
-  await decide("sized")();
-  const once = await bytes();
-  for (const _ of range(300)) await decide("sized")().then(() => lab.advance(SECOND));
-  const fullRing = await bytes();
-  for (const batch of range(200))
-    await lab.api(
-      "POST",
-      "/hits",
-      range(1000).map((index) => ({ key: "sized", id: `${batch}-${index}` })),
-    );
-  const withSet = await bytes();
-  await inTurn(range(5000).map(() => decide("sized", { id: crypto.randomUUID() })));
-  const withReceipts = await bytes();
-  printTable(
-    ["Stored", "Bytes"],
-    [
-      ["A key used once, with SQLite's own pages", whole(once)],
-      ["A key with all 300 buckets in use", whole(fullRing)],
-      ["A dedupe entry (a viewer, or a hit's `id`), of 200,000", whole((withSet - fullRing) / 200_000)],
-      ["The receipt of a limit call with an `id`", whole((withReceipts - withSet) / 5000)],
-    ],
-  );
+/** Makes the calls one by one, at random moments of the lab's clock. */
+async function trickled(lab, calls, perSecond) {
+  for (const call of calls) {
+    await call();
+    await lab.advance(Math.round(gapMs(perSecond)));
+  }
 }
 
-try {
-  await lab.admin("PATCH", "/config", {
-    policies: { leased: { limits: [{ limit: 1e9, window: "1m" }], consistency: "leased" } },
-  });
-  await bills();
-  await sizes();
-} finally {
-  await lab.stop();
+/** A workload of one limit call for each of `bodies`. */
+const decisions = (bodies, send, perSecond) => async (lab) => {
+  const calls = bodies().map((body) => () => lab.decide(body));
+  await send(lab, calls, perSecond);
+  return { count: calls.length, requests: calls.length };
+};
+
+/** A workload of a play and its report for each of `videos`. */
+const views = (videos, send, perSecond) => async (lab) => {
+  const reports = await lab.plays(videos());
+  await lab.advance(30 * SECOND);
+  await send(lab, reports, perSecond);
+  return { count: reports.length, requests: 2 * reports.length };
+};
+
+const usedOnce = (more) => () => some(30_000).map((index) => ({ key: `once-${index}`, ...more?.() }));
+const withId = () => ({ id: crypto.randomUUID() });
+const hotKey = (more) => () => some(10_000).map(() => ({ key: "hot", ...more?.() }));
+
+/** With each request in another isolate, no calls are merged. */
+async function unmerged(lab, calls, perSecond) {
+  await lab.isolates(256);
+  await stepped(lab, calls, perSecond);
 }
+
+async function returning(lab, calls, perSecond) {
+  const round = calls.length / 4;
+  for (const index of range(4)) {
+    await stepped(lab, calls.slice(index * round, (index + 1) * round), perSecond);
+    await lab.advance((200 - round / perSecond) * SECOND);
+  }
+}
+
+/** One of `count` items, of which the nth most popular is picked in proportion to 1/n. */
+const popular = (count) => Math.floor(count ** random());
+
+const WORKLOADS = {
+  "Keys used once, 2,000 a second": decisions(usedOnce(), stepped, 2000),
+  "Keys used once, through 256 isolates": decisions(usedOnce(), unmerged, 2000),
+  "Keys used once, each call with an `id`": decisions(usedOnce(withId), stepped, 2000),
+  "Keys that return every 200 s": decisions(
+    () => range(4).flatMap(() => some(8000).map((index) => ({ key: `back-${index}` }))),
+    returning,
+    2000,
+  ),
+  "A small site, 4 decisions a second": decisions(
+    () => some(1200).map(() => ({ key: `user-${popular(2000)}` })),
+    trickled,
+    4,
+  ),
+  "One key, 1,000 a second": decisions(hotKey(), paced, 1000),
+  "One key, each call with an `id`": decisions(hotKey(withId), paced, 1000),
+  "One leased key, 1,000 a second": decisions(
+    hotKey(() => ({ policy: "leased" })),
+    paced,
+    1000,
+  ),
+  "Videos viewed once, 1,000 a second": views(() => some(15_000).map((index) => `rare-${index}`), stepped, 1000),
+  "A catalogue of 20,000 videos, 1,000 views a second": views(
+    () => some(20_000).map(() => `video-${popular(20_000)}`),
+    stepped,
+    1000,
+  ),
+  "One hot video, 1,000 views a second": views(() => some(15_000).map(() => "viral"), paced, 1000),
+  "One video, 10 views a second": views(() => some(600).map(() => "steady"), trickled, 10),
+};
+
+/** What each of a workload's decisions or views used, in the order of PRICES. */
+async function usedBy(workload) {
+  const lab = await startLab();
+  try {
+    await lab.admin("PATCH", "/config", {
+      policies: { leased: { limits: [{ limit: 1e9, window: "1m" }], consistency: "leased" } },
+    });
+    await lab.meter();
+    const { count, requests } = await workload(lab);
+    await lab.advance(DAY);
+    const { objectCalls, configCalls, alarms, commitRows, otherRows, d1Rows, r2Puts, awakeMs } = await lab.meter();
+    const used = [
+      requests,
+      objectCalls + configCalls,
+      alarms,
+      commitRows + otherRows,
+      d1Rows,
+      r2Puts,
+      awakeMs / SECOND,
+    ];
+    return used.map((total) => total / count);
+  } finally {
+    await lab.stop();
+  }
+}
+
+const rows = [];
+for (const [name, workload] of Object.entries(WORKLOADS).filter(([name]) => wanted(name))) {
+  const used = await usedBy(workload);
+  const usd = Object.values(PRICES).reduce((sum, price, index) => sum + price * used[index], 0);
+  rows.push([name, ...used.map((each) => (1000 * each).toFixed(1)), `$${usd.toFixed(2)}`]);
+}
+if (rows.length > 0) {
+  printTable(["For 1,000", ...Object.keys(PRICES), "A million"], rows);
+  console.log("\nSeconds awake are calculated, from 10 ms for each call and alarm. The rest is counted.");
+}
+if (wanted("Bytes stored")) await printSizes(scale);
+if (wanted("Memory")) await printPoolMemory(scale);

@@ -1,23 +1,29 @@
-// Tallygate and a peer in turns, on synthetic traffic. An argument keeps the workloads whose names contain it.
+// Tallygate and two peers in turns, on synthetic traffic: npm run bench -- [NAME...] [--rounds 5] [--seconds 3]
+// Each NAME keeps the workloads whose names contain it.
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
+import { each, range } from "../e2e/support/lab.js";
 import { SECRETS, startServer } from "../e2e/support/server.js";
+import { readArguments } from "./arguments.js";
+import { keysOfOnePool } from "./one-pool.js";
 import { startPeer } from "./peer.js";
+import { startRedisPeer } from "./redis-peer.js";
 import { printTable, whole } from "./table.js";
 import { load, post } from "./wrk.js";
 
-const ROUNDS = 5;
+const { wanted, rounds: ROUNDS, seconds: SECONDS } = readArguments({ rounds: 5, seconds: 3 });
 const PLENTY = 1e9;
 const KEY = `authorization = "Bearer ${SECRETS.API_KEY}"`;
 const ALLOWED = 'status == 200 and not body:find("degraded")';
 const REFUSED = "status == 429";
 
-const [ours, peer] = [await startServer(), await startPeer()];
+const ours = await startServer();
+const running = [ours];
 const agent = new http.Agent({ keepAlive: true });
-const wanted = (name) => name.includes(process.argv[2] ?? "");
 const ms = (time) => time.toFixed(time < 10 ? 2 : 0);
 
 /** The round with the median `score`, after one to warm up. */
@@ -28,41 +34,67 @@ async function median(round, score) {
   return results.sort((a, b) => score(a) - score(b))[ROUNDS >> 1];
 }
 
+/** Each request picks one of `keys` keys at random. They are `name` and a number, or `name` alone if there is one. */
 function limitLoad(url, { name, keys = 1, good = ALLOWED, ...options }, field) {
+  const key = keys === 1 ? name : `${name} ' .. math.random(${keys}) .. '`;
   return load(url, {
-    request: post("/limit", `'{"key":"${name} ' .. (n % ${keys}) .. '",${field}}'`, KEY),
+    setup: `math.randomseed(${Date.now() % 1e9})`,
+    request: post("/limit", `'{"key":"${key}",${field}}'`, KEY),
     good,
+    seconds: SECONDS,
     ...options,
   });
 }
 const ourLoad = (workload) => limitLoad(ours.url, workload, `"policy":"${workload.policy ?? "plenty"}"`);
-const peerLoad = (workload) => limitLoad(peer.url, workload, `"limit":${workload.limit ?? PLENTY}`);
+const peerLoad = (peer, workload) => limitLoad(peer.url, workload, `"limit":${workload.limit ?? PLENTY}`);
 
-/** Takes a token for a new viewer with every request, and returns a round that reports each once. */
-async function viewRounds() {
-  const tokensOf = (round) => path.join(ours.stateFolder, `tokens-${round}`);
+/** Uses each key once, so that the rounds find them all stored. */
+async function storeKeys(workload) {
+  for (let first = 1; first <= workload.keys; first += 1000) {
+    const calls = range(1000).map((index) => ({ key: `${workload.name} ${first + index}`, policy: "plenty" }));
+    const reply = await ours.api("POST", "/limit/batch", calls);
+    if (reply.status !== 200) throw new Error(reply.text);
+  }
+  return () => ourLoad(workload);
+}
+
+/** Posts JSON with the API key, and returns the reply's text. It takes a small part of the CPU that `fetch` does. */
+async function send(route, content) {
+  const options = { method: "POST", agent, headers: { authorization: `Bearer ${SECRETS.API_KEY}` } };
+  const [response] = await once(http.request(ours.url + route, options).end(JSON.stringify(content)), "response");
+  return text(response);
+}
+
+/** Starts plays by new viewers on `keys` videos, and returns a round that reports each once. */
+async function viewRounds({ keys: videos = 1 }) {
+  // A report is a decision and more, so this many outlast a round.
+  const count = Math.ceil((await ourLoad({ name: "Pace" })).rate * SECONDS * 1.3);
+  const playsOf = (round) => path.join(ours.stateFolder, `plays-${round}`);
   for (let round = 0; round <= ROUNDS; round++) {
-    await load(ours.url, {
-      setup: `file = io.open(${JSON.stringify(tokensOf(round))}, "w") file:setvbuf("line")`,
-      request: post("/videos/viral/plays", `'{"viewer":"${round}-' .. n .. '"}'`, KEY),
-      good: "status == 201",
-      onGood: `file:write(body:match('"token":"([^"]+)"'), "\\n")`,
-      seconds: 5,
-    });
+    const start = async (viewer) => {
+      const video = `of-${videos}-${Math.floor(Math.random() * videos)}`;
+      const { token } = JSON.parse(await send(`/videos/${video}/plays`, { viewer: `${round}-${viewer}` }));
+      return `${video} ${token}\n`;
+    };
+    fs.writeFileSync(playsOf(round), (await each(range(count), start, 32)).join(""));
   }
   await pause(30_000);
   const from = `["cf-connecting-ip"] = "10." .. (n % 200) .. "." .. (n % 251) .. ".9", ["mf-cf-blob"] = '{"asn":' .. (1000 + n % 200) .. '}'`;
+  const report = post(`/videos/" .. video .. "/views`, `'{"token":"' .. token .. '"}'`, from);
   return async (round) => {
     const result = await load(ours.url, {
-      setup: `tokens = {} for line in io.lines(${JSON.stringify(tokensOf(round))}) do tokens[#tokens + 1] = line end`,
-      request: post("/videos/viral/views", `'{"token":"' .. (tokens[n] or "") .. '"}'`, from),
+      setup: `plays = {} for line in io.lines(${JSON.stringify(playsOf(round))}) do plays[#plays + 1] = line end`,
+      request: `local video, token = (plays[n] or "none none"):match("(.*) (.*)") ${report}`,
       good: "status == 202",
+      seconds: SECONDS,
     });
-    if (result.requests >= fs.readFileSync(tokensOf(round), "utf8").split("\n").length)
-      throw new Error("The tokens ran out");
+    if (result.requests >= count) throw new Error("The tokens ran out");
     return result;
   };
 }
+
+/** The first peer needs a live object for each key, and local workerd cannot hold many more. */
+const MOST_PEER_KEYS = 500;
 
 const FLOOD = { name: "A refused flood", policy: "tight", limit: 100, good: REFUSED };
 const COMPARED = [
@@ -71,57 +103,61 @@ const COMPARED = [
   { name: "One hot key, leased", policy: "leased" },
   { name: "One connection", connections: 1 },
   { name: "View reports on one video", prepare: viewRounds },
+  { name: "View reports on 500 videos", keys: 500, prepare: viewRounds },
   { name: "500 keys", keys: 500 },
+  { name: "100,000 keys", keys: 100_000, prepare: storeKeys },
 ];
 
-async function compare() {
+async function compare(workloads) {
+  for (const start of [startPeer, startRedisPeer]) running.push(await start());
+  const [, peer, redis] = running;
   const rows = [];
-  for (const workload of COMPARED.filter(({ name }) => wanted(name))) {
-    const ourRound = (await workload.prepare?.()) ?? (() => ourLoad(workload));
-    const [us, them] = await median(
-      async (round) => [await ourRound(round), await peerLoad(workload)],
+  for (const workload of workloads) {
+    const ourRound = (await workload.prepare?.(workload)) ?? (() => ourLoad(workload));
+    const peerWorkload = { ...workload, keys: Math.min(workload.keys ?? 1, MOST_PEER_KEYS) };
+    const [us, ...peers] = await median(
+      async (round) => [await ourRound(round), await peerLoad(peer, peerWorkload), await peerLoad(redis, workload)],
       ([a, b]) => a.rate / b.rate,
     );
-    const figures = [us, them].flatMap(({ rate, p50Ms, p99Ms }) => [whole(rate), `${ms(p50Ms)} / ${ms(p99Ms)}`]);
-    rows.push([workload.name, ...figures, `${(us.rate / them.rate).toFixed(2)}×`]);
+    const figures = ({ rate, p50Ms, p99Ms }) => [whole(rate), `${ms(p50Ms)} / ${ms(p99Ms)}`];
+    const beside = (them) => [...figures(them), `${(us.rate / them.rate).toFixed(2)}×`];
+    rows.push([workload.name, ...figures(us), ...peers.flatMap(beside)]);
   }
-  if (rows.length > 0)
-    printTable(["Workload", "A second", "p50 / p99 ms", "Peer, a second", "Peer, p50 / p99 ms", "Ratio"], rows);
+  const headings = (who) => [`${who}, a second`, "p50 / p99 ms"];
+  printTable(["Workload", ...headings("Tallygate"), ...headings("Peer"), "Ratio", ...headings("Redis"), "Ratio"], rows);
 }
 
-/** Times one call after another on a second key, a few milliseconds apart, for four seconds. */
-async function probe() {
-  const options = { method: "POST", agent, headers: { authorization: `Bearer ${SECRETS.API_KEY}` } };
+/** Times one call after another on a quiet key, some 50 a second, which is too few to move it out of its pool. */
+async function probe(key) {
   const times = [];
-  for (const endMs = performance.now() + 4000; performance.now() < endMs; await pause(3)) {
+  for (const endMs = performance.now() + 2000 * SECONDS; performance.now() < endMs; await pause(20)) {
     const startMs = performance.now();
-    const request = http.request(`${ours.url}/limit`, options).end('{"key":"Bystander","policy":"plenty"}');
-    const [response] = await once(request, "response");
-    await once(response.resume(), "end");
+    await send("/limit", { key, policy: "plenty" });
     times.push(performance.now() - startMs);
   }
   times.sort((a, b) => a - b);
   return { p99Ms: times[Math.floor(times.length * 0.99)], worstMs: times.at(-1) };
 }
 
+/** Each round floods a new key of the quiet key's pool, at half the rate that the machine can serve. */
 async function bystander() {
-  await ourLoad(FLOOD);
-  const perSecond = (await ourLoad(FLOOD)).rate / 2;
-  const [quiet, loaded, { rate }] = await median(
-    async () => [await probe(), ...(await Promise.all([probe(), ourLoad({ ...FLOOD, perSecond, seconds: 4 })]))],
-    ([a, b]) => b.p99Ms / a.p99Ms,
-  );
+  const keys = await keysOfOnePool("Bystander");
+  const quietKey = keys.next().value;
+  const rows = [];
+  for (const [kind, flood] of Object.entries({ Refused: FLOOD, Allowed: { name: "An allowed flood" } })) {
+    await ourLoad(flood);
+    const perSecond = (await ourLoad(flood)).rate / 2;
+    const floodNewKey = () => ourLoad({ ...flood, name: keys.next().value, perSecond, seconds: 2 * SECONDS });
+    const [quiet, loaded, { rate }] = await median(
+      async () => [await probe(quietKey), ...(await Promise.all([probe(quietKey), floodNewKey()]))],
+      ([a, b]) => b.p99Ms / a.p99Ms,
+    );
+    const ratio = `${(loaded.p99Ms / quiet.p99Ms).toFixed(2)}×`;
+    rows.push([kind, whole(rate), ms(quiet.p99Ms), ms(loaded.p99Ms), ratio, ms(loaded.worstMs)]);
+  }
   printTable(
-    ["Flood, a second", "Second key's quiet p99 ms", "Its p99 ms in the flood", "Ratio", "Its worst ms"],
-    [
-      [
-        whole(rate),
-        ms(quiet.p99Ms),
-        ms(loaded.p99Ms),
-        `${(loaded.p99Ms / quiet.p99Ms).toFixed(2)}×`,
-        ms(loaded.worstMs),
-      ],
-    ],
+    ["Flood in its pool", "A second", "Quiet key's p99 ms before", "In the flood", "Ratio", "Its worst ms"],
+    rows,
   );
 }
 
@@ -129,7 +165,7 @@ async function batches() {
   const [entries, count] = [10, 1000];
   const batch = JSON.stringify(Array(entries).fill({ key: "batched", count }));
   const { rate } = await median(
-    () => load(ours.url, { request: post("/hits", `'${batch}'`, KEY), good: "status == 200" }),
+    () => load(ours.url, { request: post("/hits", `'${batch}'`, KEY), good: "status == 200", seconds: SECONDS }),
     (result) => result.rate,
   );
   const hits = entries * count;
@@ -144,11 +180,12 @@ try {
   await ours.admin("PUT", "/config", {
     policies: { plenty: hourly(PLENTY), tight: hourly(100), leased: hourly(PLENTY, { consistency: "leased" }) },
   });
-  // The comparison goes last, because its 500 keys leave alarms that would disturb the others.
+  // The comparison goes last, because its many keys leave alarms that would disturb the others.
   if (wanted("Bystander")) await bystander();
   if (wanted("Batches")) await batches();
-  await compare();
+  const compared = COMPARED.filter(({ name }) => wanted(name));
+  if (compared.length > 0) await compare(compared);
 } finally {
   agent.destroy();
-  await Promise.all([ours.stop(), peer.stop()]);
+  await Promise.all(running.map((server) => server.stop()));
 }

@@ -9,7 +9,7 @@ import { promisify } from "node:util";
  * `request` is the body of a Lua function of `n`, the request's number. `good` is a Lua condition on `status`
  * and `body`, and only replies that meet it are counted. `perSecond` paces the requests at random intervals.
  */
-export async function load(url, { request, good, setup = "", onGood = "", connections = 64, seconds = 3, perSecond }) {
+export async function load(url, { request, good, setup = "", connections = 64, seconds = 3, perSecond }) {
   if (new URL(url).hostname !== "127.0.0.1") throw new Error("Benchmarks run against loopback only");
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "tallygate-wrk-"));
   const script = path.join(folder, "load.lua");
@@ -22,7 +22,7 @@ export async function load(url, { request, good, setup = "", onGood = "", connec
     function setup(thread) worker = thread end
     function init() ${setup} end
     function request() n = n + 1 ${request} end
-    function response(status, headers, body) if ${good} then counted = counted + 1 ${onGood} end end
+    function response(status, headers, body) if ${good} then counted = counted + 1 end end
     ${pacing || ""}
     function done(summary, latency)
       print("result", worker:get("counted"), summary.requests, summary.duration, latency:percentile(50), latency:percentile(99))

@@ -39,6 +39,11 @@ export async function startLab(settings) {
     meter: () => ask("meter"),
     isolates: (count) => ask("isolates", { count }),
     storage: () => ask("storage"),
+    /** A limit call that has to be allowed. */
+    async decide(call) {
+      const reply = await server.api("POST", "/limit", call);
+      if (reply.json?.reason !== "ok") throw new Error(reply.text);
+    },
     /** Starts a play for each video, by viewers numbered from `first`, and returns the functions that report them. */
     plays: (videos, first = 0) =>
       each(videos, async (video, index) => {
