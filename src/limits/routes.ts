@@ -1,6 +1,7 @@
 import { currentConfig } from "../config/cache.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type Route, route } from "../http/route.ts";
+import { storedKey } from "../keys/stored-key.ts";
 import { after } from "../platform/runtime/soon.ts";
 import { limitHeaders } from "./http/headers.ts";
 import { refusalReply } from "./http/refusal.ts";
@@ -89,6 +90,7 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
       query: schemas.assignmentsQuery,
       reply: schemas.assignments,
     },
-    ({ query }, c) => listAssignments(c.env.DB, query.cursor),
+    async ({ query }, c) =>
+      listAssignments(c.env.DB, { ...query, key: query.key && (await storedKey(c.env, query.key, query.secret)) }),
   ),
 ];

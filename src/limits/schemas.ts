@@ -2,7 +2,7 @@ import * as z from "zod";
 import { limitList, limitSpec } from "../config/settings/policies.ts";
 import { type Decision, REASONS } from "../core/decision.ts";
 import { parseAddress } from "../platform/input/address.ts";
-import { secret, text, whole } from "../platform/input/fields.ts";
+import { flagInQuery, secret, text, whole } from "../platform/input/fields.ts";
 
 const policy = z
   .union([text, limitSpec, limitList], {
@@ -90,8 +90,15 @@ export const wasReset = z.object({ reset: z.literal(true) });
 export const assignment = z.object({
   key: z.string().describe("The key as it is stored."),
   policy: z.string().nullable(),
+  timeZone: z.string().optional(),
+  billingDay: z.number().optional(),
 });
 export type Assignment = z.output<typeof assignment>;
 
-export const assignmentsQuery = z.strictObject({ cursor: text.optional() });
+export const assignmentsQuery = z.strictObject({
+  key: text.optional(),
+  secret: flagInQuery,
+  policy: text.optional(),
+  cursor: text.optional(),
+});
 export const assignments = z.object({ assignments: z.array(assignment), cursor: z.string().optional() });

@@ -53,3 +53,5 @@ export const MAX_ALL_KEYS = 8;
 export const MAX_SECRET_KEY_LENGTH = 16_384;
 /** Cached local midnights: enough for both ends of the month of every billing day. */
 export const DAY_STARTS_PER_ZONE = 128;
+/** One bound value holds 2 MB, and an assignment with the longest names, escaped, is just over 3 KB of JSON. */
+export const ASSIGNMENTS_PER_STATEMENT = 500;
