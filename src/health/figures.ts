@@ -1,5 +1,6 @@
 import type { ConfigDocument } from "../config/schema.ts";
 import { readDegraded } from "../limits/worker/degraded-store.ts";
+import { countOpenCases } from "../payouts/cases/store.ts";
 import { readLastRecount } from "../payouts/recount/runs-store.ts";
 import { journalObject, retrying } from "../platform/objects/stubs.ts";
 import type { Env } from "../platform/runtime/env.ts";
@@ -46,7 +47,7 @@ export function readFigures(env: Env, { storage, policies }: ConfigDocument, now
     lastRecount: readLastRecount(env.DB, nowMs),
     overdueDays: Promise.resolve(null),
     openHolds: countOpenHolds(env.DB),
-    openCases: Promise.resolve(null),
+    openCases: countOpenCases(env.DB).then(({ cases }) => cases),
     missingPlans: listPlansInUse(env.DB).then((plans) => plans.filter((plan) => !Object.hasOwn(policies, plan))),
   });
 }

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { currentConfig } from "../config/cache.ts";
 import { anyObject, previewPatch } from "../config/routes.ts";
-import { holdsKey } from "../http/access.ts";
+import { isKey, offeredKey } from "../http/access.ts";
 import { history, historyQuery } from "../http/history/schemas.ts";
 import { listChanges } from "../http/history/store.ts";
 import { type AppContext, route } from "../http/route.ts";
@@ -23,7 +23,7 @@ async function checkHealth(c: AppContext): Promise<Health> {
     status: problems.length > 0 ? "attention" : "ok",
     problems,
     checkedAt: new Date(nowMs).toISOString(),
-    access: holdsKey(c.env, ["ADMIN_KEY"], c.req.raw.headers.get("authorization")) ? "admin" : "read",
+    access: isKey(c.env, ["ADMIN_KEY"], offeredKey(c.req.raw.headers)) ? "admin" : "read",
     ...figures,
   };
 }

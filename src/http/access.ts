@@ -21,16 +21,20 @@ function isSame(secret: string, offered: string): boolean {
   return difference === 0;
 }
 
-/** Whether the Authorization header carries one of the named secrets. */
-export function holdsKey(secrets: Secrets, names: KeyNames, authorization: string | null): boolean {
-  const offered = /^bearer +(.+)$/i.exec(authorization ?? "")?.[1] ?? "";
-  return names.some((name) => secretValues(secrets, name).some((secret) => isSame(secret, offered)));
+/** The key that a request offers: a bearer token, or the whole of `keyHeader`. Null if that header is absent. */
+export function offeredKey(headers: Headers, keyHeader?: string): string | null {
+  const value = headers.get(keyHeader ?? "authorization");
+  return keyHeader || value === null ? value : (/^bearer +(.+)$/i.exec(value)?.[1] ?? "");
 }
 
-/** Throws unless the Authorization header carries one of the named secrets. */
-export function requireKey(secrets: Secrets, names: KeyNames, authorization: string | null): void {
-  if (holdsKey(secrets, names, authorization)) return;
+export const isKey = (secrets: Secrets, names: KeyNames, offered: string | null): boolean =>
+  names.some((name) => secretValues(secrets, name).some((secret) => isSame(secret, offered ?? "")));
+
+/** Throws unless `offered` is one of the named secrets. */
+export function requireKey(secrets: Secrets, names: KeyNames, offered: string | null, keyHeader?: string): void {
+  if (isKey(secrets, names, offered)) return;
   if (secretValues(secrets, names[0]).length === 0) throw unsetSecret(names[0]);
-  const fault = authorization === null ? "No key was sent" : "The key does not open this route";
-  throw new Problem(401, "unauthorized", `${fault}. Send "Authorization: Bearer <${names[0]}>".`);
+  const fault = offered === null ? "No key was sent" : "The key does not open this route";
+  const header = keyHeader ? `${keyHeader}:` : "Authorization: Bearer";
+  throw new Problem(401, "unauthorized", `${fault}. Send "${header} <${names[0]}>".`);
 }

@@ -4,7 +4,7 @@ import { MAX_BODY_BYTES } from "../platform/bounds/requests.ts";
 import { invalid } from "../platform/input/problem.ts";
 import { validate } from "../platform/input/validate.ts";
 import type { Env } from "../platform/runtime/env.ts";
-import { type Access, openers, requireKey } from "./access.ts";
+import { type Access, offeredKey, openers, requireKey } from "./access.ts";
 import { parseJson, readText } from "./body.ts";
 import { recordChange } from "./history/record.ts";
 import { jsonReply } from "./reply.ts";
@@ -24,6 +24,8 @@ export interface Contract<
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   access: Access;
+  /** The header that carries the key as it is. Authorization is then ignored. */
+  keyHeader?: string;
   /** Marks a POST that changes nothing. `READ_KEY` opens it, and the history leaves it out. */
   readOnly?: boolean;
   summary: string;
@@ -77,7 +79,7 @@ export function route<
     c: AppContext,
   ) => Parsed<Reply> | Response | Promise<Parsed<Reply> | Response>,
 ): Route {
-  const { access, params, query, body } = contract;
+  const { access, keyHeader, params, query, body } = contract;
   // An unexpected query is refused, or `/limit/reset?policy=api` would reset every policy. Pages may add one to avoid a cache.
   const refusesQuery = !query && contract.method !== "GET" && (access === "key" || access === "admin");
   const keys = access === "public" ? undefined : openers(access, contract.readOnly ? "GET" : contract.method);
@@ -86,8 +88,8 @@ export function route<
   return {
     contract,
     async handle(c) {
-      const authorization = c.req.raw.headers.get("authorization");
-      if (keys && (access !== "optional" || authorization !== null)) requireKey(c.env, keys, authorization);
+      const offered = offeredKey(c.req.raw.headers, keyHeader);
+      if (keys && (access !== "optional" || offered !== null)) requireKey(c.env, keys, offered, keyHeader);
       if (refusesQuery && c.req.url.includes("?")) validate(NO_QUERY, queryFields(c), "query");
       const input = {
         params: (params && validate(params, c.req.param(), "path")) as Parsed<Params>,
