@@ -2,12 +2,17 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const pathOf = (name) => fileURLToPath(new URL(name, import.meta.url));
 const read = (name) => fs.readFileSync(pathOf(name), "utf8");
-const uplotLicence = fs.readFileSync(createRequire(import.meta.url).resolve("uplot/LICENSE"), "utf8");
+
+function licenceOf(library) {
+  const manifest = createRequire(import.meta.url).resolve(`${library}/package.json`);
+  return `/*! ${library}\n${fs.readFileSync(path.join(path.dirname(manifest), "LICENSE"), "utf8")}*/`;
+}
 
 async function bundle(entry, options) {
   const settings = { entryPoints: [pathOf(entry)], bundle: true, minify: true, write: false, ...options };
@@ -17,7 +22,10 @@ async function bundle(entry, options) {
 const files = {
   // The player runs in whatever browser a site's viewers have.
   player: bundle("player/main.ts", { target: "es2020" }),
-  dashboardScript: bundle("dashboard/main.ts", { target: "es2022", banner: { js: `/*! uPlot\n${uplotLicence}*/` } }),
+  dashboardScript: bundle("dashboard/main.tsx", {
+    target: "es2022",
+    banner: { js: ["preact", "uplot"].map(licenceOf).join("\n") },
+  }),
   dashboardStyle: bundle("dashboard/style.css"),
   dashboardPage: read("dashboard/index.html"),
   dashboardIcon: read("dashboard/icon.svg"),

@@ -1,16 +1,39 @@
-// Figures as people read them. Times are UTC, like the days and months that they belong to.
+// Figures as people read and type them. Times are UTC, like the days and months that they belong to.
+
+const DAY_MS = 86_400_000;
+export const MICRO_DIGITS = 6;
 
 export const count = (value: number): string => value.toLocaleString("en");
+
+/** `plural(2, "view")` is "2 views". */
+export const plural = (value: number, noun: string, nouns = `${noun}s`): string =>
+  `${count(value)} ${value === 1 ? noun : nouns}`;
 
 export const percent = (part: number): string =>
   part.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 });
 
-export const time = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 19)} UTC`;
+export const clock = (iso: string): string => `${iso.slice(11, 19)} UTC`;
 
-export const daysAgo = (days: number): string => new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
+export const time = (iso: string): string => `${iso.slice(0, 10)} ${clock(iso)}`;
+
+export const daysAgo = (days: number): string => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
+
+/** The days from one day or time to another, both included. */
+export function daysBetween(from: string, to: string): string[] {
+  const [firstMs = 0, lastMs = 0] = [from, to].map((moment) => Date.parse(moment.slice(0, 10)));
+  return Array.from({ length: (lastMs - firstMs) / DAY_MS + 1 }, (_, index) =>
+    new Date(firstMs + index * DAY_MS).toISOString().slice(0, 10),
+  );
+}
+
+/** The first few of some names, and how many more there are. */
+export function listed(names: string[], shown = 5): string {
+  const rest = names.length - shown;
+  return new Intl.ListFormat("en-GB").format(rest > 0 ? [...names.slice(0, shown), `${count(rest)} more`] : names);
+}
 
 const UNITS = [
-  ["d", 86_400_000],
+  ["d", DAY_MS],
   ["h", 3_600_000],
   ["min", 60_000],
   ["s", 1000],
@@ -27,5 +50,27 @@ export function amount(units: number | bigint, digits: number, minDigits = digit
   return format.format(`${units}e-${digits}` as `${number}`);
 }
 
-/** `repeat_in_hour` becomes "Repeat in hour". */
-export const words = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
+/** Millionths of a currency, with every decimal that is not zero. */
+export const money = (micros: number | bigint, currency: string): string =>
+  `${amount(micros, MICRO_DIGITS, 2)} ${currency}`;
+
+/**
+ * Reads a typed decimal as an integer of 10^-`digits` units, exactly. Commas and spaces may group thousands.
+ * Anything else, such as "1,50", is `undefined` and never a guess.
+ */
+export function parseAmount(text: string, digits: number): number | undefined {
+  const [, sign, whole = "", decimals = ""] =
+    /^([-−+]?)([1-9]\d{0,2}(?:[,\s]\d{3})+|\d*)(?:\.(\d*))?$/.exec(text.trim()) ?? [];
+  const fraction = decimals.replace(/0+$/, "");
+  // Much of the world writes a thousand as "1.000", so a whole number takes no point at all.
+  if (whole + decimals === "" || (digits === 0 ? decimals : fraction).length > digits) return undefined;
+  const units = Number(whole.replace(/\D/g, "") + fraction.padEnd(digits, "0"));
+  if (!Number.isSafeInteger(units)) return undefined;
+  return sign && sign !== "+" ? -units : units;
+}
+
+/** `repeat_in_hour` and `repeatInHour` both become "Repeat in hour". */
+export function words(code: string): string {
+  const spaced = code.replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  return spaced.charAt(0).toUpperCase() + spaced.slice(1);
+}

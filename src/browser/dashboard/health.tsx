@@ -1,0 +1,44 @@
+// One reading of health serves the verdict above every page, and the Overview.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { get } from "./api.ts";
+import { clock, plural } from "./format.ts";
+import { Link } from "./navigation.tsx";
+import type { Health } from "./replies.ts";
+import { type Loading, useLoad } from "./ui/load.tsx";
+import type { Parent, Tone } from "./ui/parts.tsx";
+
+const REFRESH_MS = 10_000;
+
+const Reading = createContext<Loading<Health>>({});
+
+export const WithHealth = ({ children }: Parent) => (
+  <Reading.Provider value={useLoad(() => get<Health>("/admin/health"), REFRESH_MS)}>{children}</Reading.Provider>
+);
+
+export const useHealth = (): Loading<Health> => useContext(Reading);
+
+function verdictOf({ data, error }: Loading<Health>): [Tone, string] {
+  if (error) return ["bad", "Not answering"];
+  if (!data) return ["plain", "Checking…"];
+  return data.problems.length > 0
+    ? ["warn", `${plural(data.problems.length, "thing needs", "things need")} attention`]
+    : ["good", "All is well"];
+}
+
+export function Verdict() {
+  const reading = useHealth();
+  const [tone, verdict] = verdictOf(reading);
+  return (
+    <p class={`verdict ${tone}`}>
+      <span class="dotted" role="status">
+        <Link to="health">{verdict}</Link>
+      </span>
+      {reading.data && (
+        <small>
+          {reading.error ? "last heard" : "as of"} {clock(reading.data.checkedAt)}
+        </small>
+      )}
+    </p>
+  );
+}

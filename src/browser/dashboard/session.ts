@@ -1,0 +1,23 @@
+// Who is signed in. The key lasts as long as the tab, and leaves it only in an Authorization header.
+import { Store } from "./store.ts";
+
+const STORAGE_NAME = "tallygate.session";
+
+export interface Session {
+  key: string;
+  /** The name that the history records with each change. It may be empty. */
+  actor: string;
+  readOnly: boolean;
+}
+
+export const session = new Store<Session | null>(JSON.parse(sessionStorage.getItem(STORAGE_NAME) ?? "null"));
+
+session.subscribe(() => {
+  if (session.value) sessionStorage.setItem(STORAGE_NAME, JSON.stringify(session.value));
+  else sessionStorage.removeItem(STORAGE_NAME);
+});
+
+/** The last session, if it ended because the server stopped accepting its key. */
+export const revokedSession = new Store<Omit<Session, "key"> | null>(null);
+
+export const canChange = (): boolean => session.value?.readOnly === false;

@@ -1,0 +1,285 @@
+// The fields of a form. Each edits the member `name` of the value that it is bound to. An empty one is left out.
+import type { ComponentChildren } from "preact";
+import { useId, useState } from "preact/hooks";
+import { amount, parseAmount, plural } from "../format.ts";
+import { isSame } from "../json.ts";
+import { type BoundField, useField } from "./binding.tsx";
+import type { Parent } from "./parts.tsx";
+
+export interface FieldProps {
+  name: string | number;
+  label: string;
+  hint?: ComponentChildren;
+  placeholder?: string;
+  required?: boolean;
+}
+
+/** Labels by value. */
+export type Choices = Record<string, string>;
+
+export const choicesOf = (names: string[]): Choices => Object.fromEntries(names.map((name) => [name, name]));
+
+export const AS_TYPED = { autocomplete: "off", autocapitalize: "none", spellcheck: false } as const;
+
+/** Lays fields out side by side, as far as they fit. */
+export const Grid = ({ children }: Parent) => <div class="grid">{children}</div>;
+
+interface FrameProps extends Omit<FieldProps, "name"> {
+  field: Pick<BoundField<unknown>, "name" | "errors" | "itemErrors">;
+  kind?: "check" | "long";
+  /** Draws the control, with the attributes that tie it to its label, hint and errors. */
+  children(attributes: { id: string; name: string }): ComponentChildren;
+}
+
+/** A control with its label, hint and errors. */
+export function Frame({ field, label, hint, placeholder, required, kind, children }: FrameProps) {
+  const id = useId();
+  const errors = [...field.errors, ...field.itemErrors];
+  const attributes = {
+    id,
+    name: field.name,
+    placeholder,
+    required,
+    "aria-describedby": `${id}-about`,
+    "aria-invalid": errors.length > 0 || undefined,
+  };
+  return (
+    <div class={`field ${kind ?? ""}`}>
+      <label for={id}>{label}</label>
+      {children(attributes)}
+      <div id={`${id}-about`}>
+        {errors.length > 0 && <p class="field-error">{errors.join("\n")}</p>}
+        {hint && <small>{hint}</small>}
+      </div>
+    </div>
+  );
+}
+
+/** Shows what was typed for as long as it means the field's value, so that "1." is not tidied under the cursor. */
+export function useTyped<Value>(
+  { value, set }: BoundField<Value>,
+  format: (value: Value) => string,
+  parse: (text: string) => Value | undefined,
+) {
+  const [typed, setTyped] = useState<string | undefined>(undefined);
+  const stored = value === undefined || value === null ? "" : format(value);
+  return {
+    value: typed !== undefined && isSame(parse(typed), value) ? typed : stored,
+    onInput({ currentTarget }: { currentTarget: { value: string } }) {
+      setTyped(currentTarget.value);
+      set(parse(currentTarget.value));
+    },
+  };
+}
+
+interface TextProps extends FieldProps {
+  type?: "text" | "date" | "password";
+  /** Keeps the spaces at either end, which are otherwise dropped. */
+  exact?: boolean;
+  suggestions?: string[];
+}
+
+export function Text({ type = "text", exact, suggestions, ...props }: TextProps) {
+  const field = useField<string>(props.name);
+  const typed = useTyped(field, String, (text) => (exact ? text : text.trim()) || undefined);
+  const list = useId();
+  const kind = { type, list: suggestions && list } as { type: "text" };
+  return (
+    <Frame {...props} field={field}>
+      {(attributes) => (
+        <>
+          <input {...attributes} {...typed} {...AS_TYPED} {...kind} />
+          {suggestions && (
+            <datalist id={list}>
+              {suggestions.map((value) => (
+                <option key={value} value={value} />
+              ))}
+            </datalist>
+          )}
+        </>
+      )}
+    </Frame>
+  );
+}
+
+/** A number that is typed with up to `digits` decimals, and kept as an integer of its smallest unit. */
+export function Amount({ digits = 0, ...props }: FieldProps & { digits?: number }) {
+  const field = useField<number | string>(props.name);
+  // What is not a number is kept as typed, so that the server refuses it and nothing is lost.
+  const typed = useTyped(
+    field,
+    (value) => (typeof value === "number" ? amount(value, digits, Math.min(digits, 2)) : value),
+    (text) => (text.trim() === "" ? undefined : (parseAmount(text, digits) ?? text)),
+  );
+  const isUnreadable = digits > 0 && typeof field.value === "string" && field.errors.length > 0;
+  const advice = `must be a number such as 2.5, with a point and at most ${plural(digits, "decimal")}`;
+  return (
+    <Frame {...props} field={isUnreadable ? { ...field, errors: [advice] } : field}>
+      {(attributes) => (
+        <input {...attributes} {...typed} {...AS_TYPED} inputMode={digits > 0 ? "decimal" : "numeric"} />
+      )}
+    </Frame>
+  );
+}
+
+interface SelectProps extends FieldProps {
+  /** The choice "" leaves the field out. */
+  choices: Choices;
+  /** The choice that holds while the field is left out. */
+  fallback?: string;
+  /** Takes the place of setting the field. */
+  onChange?(choice: string | undefined): void;
+}
+
+export function Select({ choices, fallback = "", onChange, ...props }: SelectProps) {
+  const field = useField<string>(props.name);
+  const value = field.value ?? fallback;
+  const all = Object.hasOwn(choices, value) ? choices : { [value]: value || "Choose…", ...choices };
+  return (
+    <Frame {...props} field={field}>
+      {(attributes) => (
+        <select
+          {...attributes}
+          value={value}
+          onChange={({ currentTarget }) => (onChange ?? field.set)(currentTarget.value || undefined)}
+        >
+          {Object.entries(all).map(([choice, text]) => (
+            <option key={choice} value={choice}>
+              {text}
+            </option>
+          ))}
+        </select>
+      )}
+    </Frame>
+  );
+}
+
+export function Check(props: FieldProps) {
+  const field = useField<boolean>(props.name);
+  return (
+    <Frame {...props} field={field} kind="check">
+      {(attributes) => (
+        <input
+          {...attributes}
+          type="checkbox"
+          checked={field.value === true}
+          onChange={({ currentTarget }) => field.set(currentTarget.checked)}
+        />
+      )}
+    </Frame>
+  );
+}
+
+/** Any number of some choices, as a list. With none ticked it is `none`. */
+export function Checks({ name, label, hint, choices, none }: FieldProps & { choices: Choices; none?: [] }) {
+  const field = useField<string[]>(name);
+  const ticked = field.value ?? [];
+  function toggle(choice: string): void {
+    const next = ticked.includes(choice) ? ticked.filter((each) => each !== choice) : [...ticked, choice];
+    field.set(next.length > 0 ? next : none);
+  }
+  return (
+    <fieldset class="field long">
+      <legend>{label}</legend>
+      <div class="checks">
+        {Object.entries({ ...choices, ...choicesOf(ticked.filter((each) => !Object.hasOwn(choices, each))) }).map(
+          ([choice, text]) => (
+            <label key={choice}>
+              <input type="checkbox" checked={ticked.includes(choice)} onChange={() => toggle(choice)} />
+              {text}
+            </label>
+          ),
+        )}
+      </div>
+      {field.errors.length > 0 && <p class="field-error">{field.errors.join("\n")}</p>}
+      {hint && <small>{hint}</small>}
+    </fieldset>
+  );
+}
+
+/** A list of texts, one on each line, so that a long one can be pasted. */
+export function Lines(props: FieldProps) {
+  const field = useField<unknown[]>(props.name);
+  const typed = useTyped(
+    field,
+    (entries) => entries.join("\n"),
+    // An entry that is already stored keeps its spaces and its type.
+    (text) => {
+      const stored = new Map(field.value?.map((entry) => [String(entry), entry]));
+      return [...new Set(text.split("\n").map((line) => stored.get(line) ?? line.trim()))].filter(
+        (entry) => entry !== "",
+      );
+    },
+  );
+  return (
+    <Frame {...props} field={field} kind="long">
+      {(attributes) => <textarea {...attributes} {...typed} {...AS_TYPED} rows={3} />}
+    </Frame>
+  );
+}
+
+export const TIME_UNITS: Choices = { ms: "milliseconds", s: "seconds", m: "minutes", h: "hours", d: "days" };
+
+/** Splits a duration such as "15m" into its number and its unit. */
+export function splitDuration(text: string): [size: string, unit: string] {
+  const [, size = "", unit = ""] = /^(.*?) ?(ms|mo|[smhdw])?$/is.exec(text.trim()) ?? [];
+  return [size, unit.toLowerCase()];
+}
+
+/** A number and a unit, kept as a text such as "15m". */
+export function Duration({
+  units = TIME_UNITS,
+  usualUnit = "s",
+  ...props
+}: FieldProps & { units?: Choices; usualUnit?: string }) {
+  const field = useField<string>(props.name);
+  const [chosenUnit, setChosenUnit] = useState(usualUnit);
+  const unit = splitDuration(field.value ?? "")[1] || chosenUnit;
+  const typed = useTyped(
+    field,
+    (text) => splitDuration(text)[0],
+    (text) => (text.trim() ? text.trim() + unit : undefined),
+  );
+  function setUnit(next: string): void {
+    setChosenUnit(next);
+    if (field.value) field.set(typed.value.trim() + next);
+  }
+  return (
+    <Frame {...props} field={field}>
+      {(attributes) => (
+        <div class="joined">
+          <input {...attributes} {...typed} {...AS_TYPED} inputMode="decimal" onFocus={() => setChosenUnit(unit)} />
+          <select
+            aria-label={`${props.label}: unit`}
+            value={unit}
+            onChange={({ currentTarget }) => setUnit(currentTarget.value)}
+          >
+            {Object.entries({ [unit]: TIME_UNITS[unit] ?? unit, ...units }).map(([value, text]) => (
+              <option key={value} value={value}>
+                {text}
+              </option>
+            ))}
+          </select>
+        </div>
+      )}
+    </Frame>
+  );
+}
+
+export function FileInput({ accept, ...props }: FieldProps & { accept: string }) {
+  const field = useField<File>(props.name);
+  return (
+    <Frame {...props} field={field} kind="long">
+      {(attributes) => (
+        <input
+          {...attributes}
+          type="file"
+          accept={accept}
+          onChange={({ currentTarget }) => field.set(currentTarget.files?.[0])}
+        />
+      )}
+    </Frame>
+  );
+}
+
+export const TimeZone = (props: FieldProps) => <Text {...props} suggestions={Intl.supportedValuesOf("timeZone")} />;

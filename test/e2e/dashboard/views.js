@@ -1,0 +1,170 @@
+// Videos, the catalogue, holds and bots.
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { range } from "../support/lab.js";
+import {
+  accept,
+  admin,
+  audit,
+  chooseFile,
+  click,
+  configure,
+  downloaded,
+  eventually,
+  field,
+  figuresOf,
+  fill,
+  MARKUP,
+  open,
+  openDialog,
+  rowsOf,
+  see,
+  server,
+  submit,
+} from "./support.js";
+
+const pathOf = (video) => `/videos/${encodeURIComponent(video)}`;
+
+/** Fifty accounts watch a short video from one address, and one of them twice. */
+async function burst(video, address) {
+  await admin("PUT", pathOf(video), { creator: MARKUP, duration: "1s" });
+  const viewers = ["farm-0", ...range(50).map((index) => `farm-${index}`)];
+  const plays = await Promise.all(viewers.map((viewer) => server.api("POST", `${pathOf(video)}/plays`, { viewer })));
+  await sleep(plays[0].json.reportAfterMs + 10);
+  const headers = { "cf-connecting-ip": address };
+  await Promise.all(
+    plays.map(({ json: { token } }) => server.call("POST", `${pathOf(video)}/views`, { token }, { headers })),
+  );
+}
+
+const holds = async () => (await admin("GET", "/holds")).holds;
+
+export function viewTests() {
+  test("explains a video's count, and gives one verdict for a double click, with nothing moving", async () => {
+    await configure({ views: { shortVideos: true, burst: { minViews: 20, holdSeconds: 240 } } });
+    await Promise.all([burst(MARKUP, "203.0.113.9"), burst("other", "198.51.100.9")]);
+    await eventually(async () => (await holds()).map(({ views }) => views)).toEqual([50, 50]);
+
+    const page = await open("videos");
+    await eventually(() => rowsOf(page, "Busiest videos")).toContainEqual([MARKUP, MARKUP, "51", "1"]);
+    await audit(page, "videos");
+    await page.getByRole("link", { name: MARKUP }).first().click();
+    const reasons = async () => Object.fromEntries(await rowsOf(page, "Why views"));
+    await eventually(reasons).toMatchObject({ Reports: "51", Repeats: "-1", Held: "-50", "Public count": "0" });
+    await see(page, "Accepted views in the last 300 seconds: 50.");
+    await audit(page, "video");
+
+    await page.goto(`${server.url}/dashboard#holds?status=open`);
+    const [first, second] = await holds();
+    await see(page, `The checker will decide by ${first.decidesAt.slice(11, 19)} UTC`);
+    expect(await figuresOf(page)).toMatchObject({ "Suspect views": "50", "Its share": "100%" });
+    await audit(page, "holds");
+    const releases = page.getByRole("button", { name: /^Release hold/ });
+    const places = () =>
+      releases.evaluateAll((buttons) =>
+        buttons.map((button) => [button.ariaLabel, button.getBoundingClientRect().top + scrollY]),
+      );
+    const before = await places();
+    const { x, y } = await releases.first().boundingBox();
+    await page.mouse.click(x + 9, y + 9);
+    await page.mouse.click(x + 9, y + 9, { delay: 300 });
+    await accept(page, { Note: "A school" });
+    await see(page, "“A school”");
+    expect(await places()).toEqual(before);
+    expect(await holds()).toMatchObject([
+      { id: first.id, status: "released" },
+      { id: second.id, status: "open" },
+    ]);
+
+    await page
+      .getByRole("button", { name: /^Reject hold/ })
+      .last()
+      .click();
+    await accept(page);
+    expect(await holds()).toMatchObject([{ status: "released" }, { status: "rejected" }]);
+    await click(page, "link", first.video);
+    await eventually(reasons).toMatchObject({ Held: "0", Rejected: "0", "Public count": "50" });
+  });
+
+  test("says that a verdict after the day's final recount needs another, and starts it", async () => {
+    const [hold] = await holds();
+    const late = { ...hold, from: "2020-03-10T10:00:00.000Z", until: "2020-03-10T10:02:00.000Z" };
+    const run = { day: "2020-03-10", final: true, status: "complete", startedAt: "2020-03-11T02:10:00.000Z" };
+    const page = await open("health");
+    // The server runs on the real clock, on which no hold can be older than a final recount.
+    await page.route("**/admin/holds", (route) => route.fulfill({ json: { holds: [late] } }));
+    await page.route("**/admin/recounts", (route) =>
+      route.request().method() === "GET" ? route.fulfill({ json: { recounts: [run] } }) : route.continue(),
+    );
+    await click(page, "link", "Holds");
+    await see(page, "A recount is needed.");
+    await audit(page, "late verdict");
+    await click(page, "button", "Recount 2020-03-10");
+    await see(page, "Recounting 2020-03-10.");
+    expect((await admin("GET", "/recounts?day=2020-03-10")).recounts).toHaveLength(1);
+  });
+
+  test("says that a mistyped video was never seen", async () => {
+    const page = await open("videos");
+    await field(page, "Video").fill("other ");
+    await page.keyboard.press("Enter");
+    await see(page, "Never seen");
+    await see(page, "Did you mean other?");
+  });
+
+  test("names creators, one at a time or from a file, and finds a creator's videos", async () => {
+    const page = await open("catalogue");
+    const dialog = await openDialog(page, "Add a video");
+    await fill(dialog, {
+      Video: "duet",
+      "Split the earnings between creators": true,
+      "We send new accounts to this video": true,
+    });
+    await fill(dialog.getByRole("group", { name: "creator 1" }), { Creator: "kim", Percent: "70" });
+    await fill(dialog.getByRole("group", { name: "creator 2" }), { Creator: "lee", Percent: "20" });
+    await submit(page);
+    await dialog.getByText("100").first().waitFor();
+    await audit(page, "edit video");
+    await fill(dialog.getByRole("group", { name: "creator 2" }), { Percent: "30" });
+    await accept(page);
+    expect(await admin("GET", "/videos/duet")).toMatchObject({ shares: { kim: 70, lee: 30 }, promoted: true });
+
+    await chooseFile(
+      await openDialog(page, "Import a file"),
+      "videos.csv",
+      "video,creator,carried views\nsolo,kim,many\n",
+    );
+    await submit(page);
+    await page
+      .getByRole("dialog")
+      .getByRole("alert")
+      .getByText(/line 2/i)
+      .waitFor();
+    await chooseFile(page.getByRole("dialog"), "videos.csv", "video,creator,carried views\nsolo,kim,1200\n");
+    await accept(page);
+    await audit(page, "catalogue");
+
+    await field(page, "Creator").fill("kim");
+    await page.keyboard.press("Enter");
+    await eventually(() => rowsOf(page, "Catalogue")).toEqual([
+      ["duet", "kim 70%, lee 30%", "0"],
+      ["solo", "kim", "1,200"],
+    ]);
+    expect((await downloaded(page, "Download CSV of the videos")).text).not.toContain("other");
+    await openDialog(page, "Edit duet");
+    await accept(page, { "Split the earnings between creators": false, Creator: "lee" });
+    expect(await admin("GET", "/videos/duet")).toMatchObject({ creator: "lee", shares: null, promoted: true });
+  });
+
+  test("lists and unlists a bot", async () => {
+    const page = await open("bots");
+    await openDialog(page, "List a bot");
+    await accept(page, { "Known by": "device", "Device id": "emulator-7" });
+    const [bot] = (await admin("GET", "/bots")).bots;
+    await eventually(async () => (await rowsOf(page, "Bots"))[0]?.slice(0, 2)).toEqual([bot.pseudonym, "Device id"]);
+    await audit(page, "bots");
+    await openDialog(page, `Unlist ${bot.pseudonym}`);
+    await accept(page);
+    await see(page, "No bots are listed");
+  });
+}
