@@ -64,7 +64,7 @@ function Menu({ current }: { current: string }) {
 }
 
 function CurrentPage({ name, query }: Place) {
-  const [error] = useErrorBoundary(reportError);
+  const [error] = useErrorBoundary((fault) => reportError(fault));
   // Keyboard and screen reader users carry on from the new page, past the menu.
   useLayoutEffect(() => {
     scrollTo(0, 0);

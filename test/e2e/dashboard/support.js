@@ -74,7 +74,7 @@ export async function open(place, { key = SECRETS.ADMIN_KEY, name, secrets = [],
 const inFront = async (page) => ((await page.getByRole("dialog").count()) > 0 ? page.getByRole("dialog").last() : page);
 
 export const click = (page, role, name) => page.getByRole(role, { name, exact: true }).click();
-export const see = (page, words) => page.getByText(words).first().waitFor();
+export const see = (page, words) => page.getByText(words).filter({ visible: true }).first().waitFor();
 export const field = (scope, label) => scope.getByLabel(label, { exact: true });
 
 /** Presses a button, and resolves to the dialog that it opens. */
