@@ -1,158 +1,159 @@
-// The burst checker alone, on synthetic traffic.
-import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+// The burst checker alone, on synthetic traffic. audiences.slow.test.js has many more shapes.
+import { expect, test } from "vitest";
 import { addCell, listCells } from "../../src/views/burst/cells.ts";
-import { newChecker, review } from "../../src/views/burst/checker.ts";
+import { newChecker, review, upgradeChecker } from "../../src/views/burst/checker.ts";
 import {
-  anywhere,
+  botsOn,
   carrier,
   farm,
   farmInCarrier,
   hall,
+  overSeeds,
+  relay,
   run,
   START,
   scatteredFarm,
   settings,
-  stream,
   world,
-  zipf,
+  worstLeak,
+  worstLoss,
 } from "./traffic.js";
 
-describe("a bot burst", () => {
-  test("pauses the count for two minutes, then it catches up with every real view and no fake one", () => {
-    const { sent, shown, realBySecond, statuses } = run([world(100, 0, 10), farm(4900, 3, 4)]);
-    expect([statuses, shown]).toEqual([["rejected"], { real: sent.real, fake: 0 }]);
-    expect(realBySecond[184]).toBe(realBySecond[302]);
-    expect(realBySecond[304]).toBeGreaterThanOrEqual(480);
-  });
+const reasonsOf = ({ checker }) => checker.holds.map(({ reason }) => reason);
 
-  test.each([
-    ["on a new video", [farm(5000, 0, 1)]],
-    ["of 1,000 a minute", [world(100, 0, 6), farm(1000, 3, 5)]],
-    ["spread over its network's prefixes", [world(100, 0, 6), scatteredFarm(1000, 3, 5)]],
-    ["under heavy honest traffic", [world(3000, 0, 6), farm(1100, 4, 6)]],
-    ["inside the video's main carrier", [carrier(95, 0, 6), world(5, 0, 6), farmInCarrier(5000, 4, 5)]],
-    ["inside a carrier that is half of the audience", [carrier(50, 0, 6), world(50, 0, 6), farmInCarrier(5000, 4, 5)]],
-    ["that moves from one prefix to many", [world(100, 0, 6), farm(5000, 3, 4), scatteredFarm(5000, 4, 5)]],
-  ])("%s is rejected, and spares the real viewers", (_, streams) => {
-    const { sent, shown, statuses, paidFakes } = run(streams);
-    expect([statuses, shown.real]).toEqual([["rejected"], sent.real]);
-    expect(Math.max(shown.fake, paidFakes)).toBeLessThanOrEqual(sent.fake / 100);
-  });
-
-  test("that is small and lasts an hour stays rejected, never becomes the baseline, and does not freeze the count", () => {
-    const { sent, shown, statuses, realBySecond, paidFakes, checker } = run([world(100, 0, 65), farm(300, 5, 65)]);
-    expect([statuses, shown.real, paidFakes]).toEqual([["rejected"], sent.real, 0]);
-    expect(shown.fake).toBeLessThanOrEqual(sent.fake / 100);
-    expect(realBySecond[30 * 60]).toBeGreaterThanOrEqual(3000 - 25);
-    expect(checker.baseline.weights.has("AS666")).toBe(false);
-  });
-
-  test("that hops to a new network every minute cannot freeze the count", () => {
-    const hops = Array.from({ length: 12 }, (_, hop) =>
-      stream("fake", () => ({ network: `AS90${hop}`, prefix: `hop-${hop}` }))(2000, 3 + hop, 4 + hop),
-    );
-    const { realBySecond, shown } = run([world(100, 0, 15), ...hops]);
-    for (let minute = 3; minute < 13; minute++)
-      expect(realBySecond[minute * 60 + 130]).toBeGreaterThan(realBySecond[minute * 60]);
-    expect(shown).toEqual({ real: 1500, fake: 0 });
-  });
-
-  test("gets the same verdict from an alarm that is minutes late", () => {
-    const { shown, statuses } = run([world(100, 0, 6), farm(4900, 3, 4)], { tick: 10_000 });
-    expect([statuses, shown]).toEqual([["rejected"], { real: 600, fake: 0 }]);
-  });
-
-  test("from a carrier's whole network ends when it does, though the carrier's honest share is large", () => {
-    const { checker } = run(
-      [carrier(300, 0, 100), world(700, 0, 100), stream("fake", anywhere("AS7000"))(3000, 5, 90)],
-      { tick: 10 },
-    );
-    expect(checker.holds.map(({ status, scope }) => [status, Math.round((scope.untilSecond - START) / 60)])).toEqual([
-      ["rejected", 91],
-    ]);
-  });
+test.each([
+  ["185 a minute on one carrier, on a new video", [carrier(185, 0, 4)]],
+  ["1,000 in a minute, 45% through a relay of 40 prefixes", [relay(450, 0, 1), world(550, 0, 1)]],
+])("%s all count, over 20 seeds", (_, streams) => {
+  expect(worstLoss(overSeeds(20, streams))).toBe(0);
 });
 
-describe("honest traffic", () => {
-  test.each([
-    ["a viral jump from many networks", [world(100, 0, 3), world(5000, 3, 6)]],
-    ["a viral jump from networks of very unequal size", [zipf(100, 0, 3), zipf(5000, 3, 6)]],
-    ["a new video's steady audience, three tenths of it on one carrier", [carrier(300, 0, 6), world(700, 0, 6)]],
-    ["199 a minute from one address, for long", [hall(199, 0, 20)]],
-    [
-      "a rise where one carrier has always had most viewers",
-      [carrier(80, 0, 3), world(20, 0, 3), carrier(4000, 3, 6), world(1000, 3, 6)],
-    ],
-    ["a rise where one carrier has always had them all", [carrier(100, 0, 3), carrier(5000, 3, 6)]],
-  ])("%s opens no hold, and trails by at most 16 seconds", (_, streams) => {
-    const { sent, statuses, realBySecond } = run(streams);
-    expect([statuses, realBySecond[60 * streams.at(-1).to + 15]]).toEqual([[], sent.real]);
-  });
-
-  test.each([
-    ["a lecture hall that starts at once", [hall(3000, 0, 0.1)], "small_crowd"],
-    ["a large carrier in a new video's worldwide rise", [carrier(2000, 0, 4), world(8000, 0, 4)], "broad_rise"],
-  ])("%s is held, then released on the evidence", (_, streams, reason) => {
-    expect(run(streams).checker.holds.map((hold) => [hold.status, hold.reason])).toEqual([["released", reason]]);
-  });
+test.each([
+  ["one prefix", farm],
+  ["many prefixes that the video never had", scatteredFarm],
+])("a jump from 100 to 5,000 a minute from %s shows no fake and loses no real view, over 20 seeds", (_, bots) => {
+  const runs = overSeeds(20, [world(100, 0, 3), bots(4900, 2.5, 3)]);
+  expect([worstLeak(runs), worstLoss(runs)]).toEqual([0, 0]);
 });
 
-test("a hold that was released does not shelter a later attack from its network", () => {
-  const { statuses, shown } = run([
-    carrier(1200, 0, 8),
-    world(4800, 0, 8),
-    stream("fake", anywhere("AS7000"))(9000, 6, 8),
-  ]);
-  expect(statuses).toEqual(["released", "rejected"]);
-  expect(shown.fake).toBe(0);
+test("a burst pauses the count for two minutes, and then it catches up", () => {
+  const result = run([world(100, 0, 10), farm(4900, 3, 4)]);
+  const { realBySecond, sent, shown } = result;
+  expect([reasonsOf(result), shown]).toEqual([["burst"], { real: sent.real, fake: 0 }]);
+  expect(realBySecond[184]).toBe(realBySecond[300]);
+  expect(realBySecond[306]).toBeGreaterThan(realBySecond[300] + 150);
+});
+
+test("an alarm that is minutes late reaches the same verdict", () => {
+  const { sent, shown, statuses } = run([world(100, 0, 6), farm(4900, 3, 4)], { tick: 10_000 });
+  expect([statuses, shown]).toEqual([["rejected"], { real: sent.real, fake: 0 }]);
+});
+
+test.each([
+  ["a lecture hall that starts at once", [hall(3000, 0, 0.1)], "small_crowd"],
+  [
+    "a carrier that is just ahead of a worldwide rise",
+    [world(100, 0, 3), carrier(1500, 3, 6), world(2000, 3.3, 6)],
+    "broad_rise",
+  ],
+])("%s is held, and then released", (_, streams, reason) => {
+  const result = run(streams);
+  expect([reasonsOf(result), result.shown.real]).toEqual([[reason], result.sent.real]);
+});
+
+test("a rejection that rests on a network alone lapses after ten minutes, and does not come back", () => {
+  const { checker, log, sent, shown } = run([world(100, 0, 15), carrier(1200, 3, 15)]);
+  const [{ status, openedSecond, scope }, ...others] = checker.holds;
+  expect([status, others]).toEqual(["rejected", []]);
+  expect(scope.untilSecond).toBeLessThanOrEqual(openedSecond + 600);
+  const inScope = ({ network, second }) =>
+    network === "AS7000" && second >= scope.fromSecond && second <= scope.untilSecond;
+  expect(sent.real - shown.real).toBeLessThanOrEqual(log.filter(inScope).length);
+});
+
+test("a rejection of a prefix does not lapse, is never learned, and spares the rest of its carrier", () => {
+  const result = run([carrier(60, 0, 20), world(40, 0, 20), farmInCarrier(500, 5, 20)]);
+  expect([result.statuses, worstLoss([result]), result.paidFakes]).toEqual([["rejected"], 0, 0]);
+  expect(result.checker.baseline.weights.has("farm")).toBe(false);
+});
+
+test("a quiet video's history is enough to catch a spread burst, and names no prefix", () => {
+  const result = run([world(0.5, 0, 60), botsOn("AS666")(5000, 60, 60.3)]);
+  expect([result.statuses, result.shown.fake]).toEqual([["rejected"], 0]);
+  expect([...result.checker.baseline.weights.keys()].filter((name) => name.includes("-"))).toEqual([]);
 });
 
 test("its memory is bounded, however many networks appear", () => {
   const checker = newChecker();
-  for (let second = 0; second < 150; second++) {
+  for (let second = 0; second < 80; second++) {
     const arrivals = new Map();
-    for (let index = 0; index < 1000; index++) {
-      addCell(arrivals, {
-        second: START + second,
-        day: "d",
-        network: `AS${second * 1000 + index}`,
-        prefix: `${second}-${index}`,
-        views: 1,
-      });
+    for (let index = 0; index < 300; index++) {
+      const source = { network: `AS${second * 1000 + index}`, prefix: `${second}-${index}` };
+      addCell(arrivals, { second: START + second, day: "d", ...source, views: 1 });
     }
-    review(checker, "life", listCells(arrivals), START + second, settings);
+    review(checker, "id", listCells(arrivals), START + second, settings);
     expect(checker.cells.length).toBeLessThanOrEqual(60 * 65);
-    expect(checker.baseline.weights.size).toBeLessThanOrEqual(512 + 2 * 65);
+    expect(checker.baseline.weights.size).toBeLessThanOrEqual(128 + 2 * 65);
   }
-});
-
-test("every view ends either shown or in exactly one rejected hold, and every hold ends", () => {
-  const anyStream = fc
-    .tuple(
-      fc.constantFrom(world, carrier, hall, farm, scatteredFarm, farmInCarrier),
-      fc.integer({ min: 1, max: 1500 }),
-      fc.nat(4),
-      fc.integer({ min: 1, max: 3 }),
-    )
-    .map(([kind, perMinute, from, minutes]) => kind(perMinute, from, from + minutes));
-  const conserves = (streams, tick) => {
-    const { log, shown, checker } = run(streams, { tick });
-    const rejected = checker.holds.filter(({ status }) => status === "rejected");
-    const held = rejected.flatMap(({ views }) => Object.values(views)).reduce((sum, views) => sum + views, 0);
-    expect(shown.real + shown.fake + held).toBe(log.length);
-    expect(checker.holds.filter(({ status, scope }) => status === "open" || scope.untilSecond === null)).toEqual([]);
-  };
-  fc.assert(
-    fc.property(fc.array(anyStream, { minLength: 1, maxLength: 4 }), fc.integer({ min: 1, max: 90 }), conserves),
-    { seed: 4, numRuns: 30 },
-  );
 });
 
 test("a late shard's views open no second hold, dated earlier, on a source that is held", () => {
   const checker = newChecker();
   const burstAt = (second) => [{ second, day: "fake", network: "AS666", prefix: "farm", views: 250 }];
-  review(checker, "life", burstAt(START + 20), START + 21, settings);
-  review(checker, "life", burstAt(START + 5), START + 22, settings);
+  review(checker, "id", burstAt(START + 20), START + 21, settings);
+  review(checker, "id", burstAt(START + 5), START + 22, settings);
   expect(checker.holds.map(({ openedSecond }) => openedSecond)).toEqual([START + 20]);
+});
+
+test("a checker that the first release stored keeps its history, its paused views and its open hold", () => {
+  const stored = {
+    cells: [{ second: START - 1, day: "fake", network: "AS666", prefix: "farm", views: 80 }],
+    atSecond: START - 1,
+    baseline: {
+      firstSecond: START - 400,
+      atSecond: START - 61,
+      trafficSeconds: 339,
+      views: 560,
+      weight: 520,
+      weights: new Map([["AS1", 9]]),
+    },
+    holds: [
+      {
+        id: "old",
+        revision: 9,
+        openedSecond: START - 30,
+        scope: {
+          network: "AS666",
+          prefixes: ["farm"],
+          fromSecond: START - 33,
+          wideFromSecond: null,
+          untilSecond: null,
+        },
+        status: "open",
+        reason: null,
+        evidence: { viewsPerMinute: 245, totalPerMinute: 345, usualPerMinute: 100, usualShare: 0, alreadyShown: 0 },
+        views: { fake: 1400 },
+        ...{
+          share: 0,
+          trickle: false,
+          spread: false,
+          companyBefore: 100,
+          unheld: 25,
+          otherHeld: new Map(),
+          unlearned: 0,
+          released: null,
+        },
+      },
+    ],
+    holdsOpened: 1,
+    paused: new Map([["real", 25]]),
+  };
+  const { sent, shown, checker } = run([world(100, 0, 1), botsOn("AS667")(5000, 0, 0.3)], {
+    checker: upgradeChecker(stored),
+  });
+  expect(shown).toEqual({ real: sent.real + 25, fake: 0 });
+  expect(checker.holds).toMatchObject([
+    { id: "old", status: "rejected", views: { fake: 1480 } },
+    { status: "rejected" },
+  ]);
 });

@@ -1,4 +1,4 @@
-// Synthetic traffic, played through the burst checker alone.
+// Synthetic traffic that arrives at random, played through the burst checker alone.
 
 import { burstSettings } from "../../src/config/settings/bursts.ts";
 import { addCell, listCells } from "../../src/views/burst/cells.ts";
@@ -15,6 +15,7 @@ export const anywhere = (network) => (random) => ({ network, prefix: `${network}
 export const world = stream("real", (random) => anywhere(`AS${Math.floor(random() * 300)}`)(random));
 export const zipf = stream("real", (random) => anywhere(`AS${Math.floor(300 ** random())}`)(random));
 export const carrier = stream("real", anywhere("AS7000"));
+export const relay = stream("real", (random) => ({ network: "AS7002", prefix: `relay-${Math.floor(random() * 40)}` }));
 export const hall = stream("real", () => ({ network: "AS7001", prefix: "hall" }));
 export const farm = stream("fake", () => ({ network: "AS666", prefix: "farm" }));
 export const scatteredFarm = stream("fake", anywhere("AS666"));
@@ -28,21 +29,26 @@ export const farmOn = (network, prefixes) =>
 export const country = (name, percents) => (perMinute, from, to) =>
   percents.map((percent, index) => fansOn(`AS${name}${index}`)((perMinute * percent) / 100, from, to));
 
+/** How many arrive in a second, when they come at random and `mean` is usual. */
+function arrivalsIn(random, mean) {
+  let count = 0;
+  const gap = () => -Math.log(1 - random());
+  for (let waited = gap(); waited < mean; waited += gap()) count++;
+  return count;
+}
+
 /** Plays the streams, reviewing every `tick` seconds, until five minutes after the last. */
-export function run(streams, { tick = 2, seed = 1 } = {}) {
-  const [random, checker] = [seeded(seed), newChecker()];
+export function run(streams, { tick = 2, seed = 1, checker = newChecker() } = {}) {
+  const random = seeded(Math.imul(seed, 0x9e3779b1));
   const result = { sent: { real: 0, fake: 0 }, shown: { real: 0, fake: 0 }, realBySecond: [], checker, log: [] };
   let arrivals = new Map();
-  const end = 60 * (Math.max(...streams.map(({ to }) => to)) + 5);
+  const end = Math.ceil(60 * (Math.max(...streams.map(({ to }) => to)) + 5));
   for (let second = 0; second <= end; second++) {
     for (const { label, source, perMinute, from, to } of streams) {
       if (second < from * 60 || second >= to * 60) continue;
-      for (
-        let view = Math.floor((second * perMinute) / 60);
-        view < Math.floor(((second + 1) * perMinute) / 60);
-        view++
-      ) {
-        const cell = { second: START + second, day: label, ...source(random), views: 1 };
+      for (let left = arrivalsIn(random, perMinute / 60); left > 0; left--) {
+        const { network, prefix } = source(random);
+        const cell = { second: START + second, day: label, network, prefix, views: 1 };
         addCell(arrivals, cell);
         result.log.push(cell);
         result.sent[label]++;
@@ -62,3 +68,14 @@ export function run(streams, { tick = 2, seed = 1 } = {}) {
     if (status === "released") for (const [label, count] of Object.entries(views)) result.shown[label] += count;
   return { ...result, paidFakes, statuses: checker.holds.map(({ status }) => status) };
 }
+
+/** Runs the streams once for each seed from 1. */
+export const overSeeds = (seeds, streams) =>
+  Array.from({ length: seeds }, (_, index) => run(streams, { seed: index + 1 }));
+
+/** The largest part of the real views that any run lost. */
+export const worstLoss = (runs) => Math.max(...runs.map(({ sent, shown }) => 1 - shown.real / sent.real));
+
+/** The largest part of the fakes that any run showed, or left for the recount to pay. */
+export const worstLeak = (runs) =>
+  Math.max(...runs.map(({ sent, shown, paidFakes }) => Math.max(shown.fake, paidFakes) / sent.fake));

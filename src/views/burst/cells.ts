@@ -6,9 +6,11 @@ export interface Cell extends Source {
   second: number;
   day: string;
   views: number;
+  /** Set once the checker has cleared them, paused them or given them to a hold. */
+  settled?: true;
 }
 
-/** Counts of views, by second and then by day and source. It is what a shard sends home. */
+/** Counts of views, by second and then by day and source. A shard sends these to the video's home. */
 export type Cells = Map<number, Map<string, number>>;
 
 const keyOf = (day: string, { network, prefix }: Source): string => `${day} ${network} ${prefix}`;
@@ -26,19 +28,19 @@ const withoutPrefix = (key: string): string => key.slice(0, key.lastIndexOf(" ")
 const withoutNetwork = (key: string): string => `${key.slice(0, key.indexOf(" "))}  `;
 
 /** Keeps the `kept` largest counts as they are, and files the others under `coarser` keys. */
-function pool(counts: Map<string, number>, kept: number, coarser: (key: string) => string): Map<string, number> {
-  const pooled = new Map<string, number>();
+function keepLargest(counts: Map<string, number>, kept: number, coarser: (key: string) => string): Map<string, number> {
+  const merged = new Map<string, number>();
   for (const [rank, [key, views]] of [...counts].sort((a, b) => b[1] - a[1]).entries()) {
-    addTo(pooled, rank < kept ? key : coarser(key), views);
+    addTo(merged, rank < kept ? key : coarser(key), views);
   }
-  return pooled;
+  return merged;
 }
 
 /** Bounds a second's counts, and loses no view: small prefixes join their network, then small networks join each other. */
 function bounded(counts: Map<string, number>): Map<string, number> {
   if (counts.size <= MAX_SOURCES_PER_SECOND) return counts;
-  const byNetwork = pool(counts, MAX_SOURCES_PER_SECOND / 4, withoutPrefix);
-  return pool(byNetwork, MAX_SOURCES_PER_SECOND, withoutNetwork);
+  const byNetwork = keepLargest(counts, MAX_SOURCES_PER_SECOND / 4, withoutPrefix);
+  return keepLargest(byNetwork, MAX_SOURCES_PER_SECOND, withoutNetwork);
 }
 
 export function addCell(cells: Cells, cell: Cell): void {
@@ -59,16 +61,17 @@ export function countCells(cells: Cells): number {
   return count;
 }
 
-export const viewsIn = (cells: Cell[]): number => cells.reduce((sum, { views }) => sum + views, 0);
+export const viewsIn = (some: { views: number }[]): number => some.reduce((sum, { views }) => sum + views, 0);
 
-export interface Group {
-  name: string;
-  cells: Cell[];
-  views: number;
+/** Views by network or by prefix, leaving out those for which it is unknown. */
+export function viewsBy(cells: Cell[], by: keyof Source): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const cell of cells) if (cell[by]) addTo(counts, cell[by], cell.views);
+  return counts;
 }
 
-/** Groups cells by network or by prefix, leaving out those for which it is unknown. */
-export function largestFirst(cells: Cell[], by: keyof Source): Group[] {
-  const groups = [...Map.groupBy(cells, (cell) => cell[by])].filter(([name]) => name !== "");
-  return groups.map(([name, some]) => ({ name, cells: some, views: viewsIn(some) })).sort((a, b) => b.views - a.views);
+/** The networks or prefixes that have at least `least` views. */
+export function largestFirst(cells: Cell[], by: keyof Source, least = 0): { name: string; views: number }[] {
+  const large = [...viewsBy(cells, by)].filter(([, views]) => views >= least);
+  return large.map(([name, views]) => ({ name, views })).sort((a, b) => b.views - a.views);
 }

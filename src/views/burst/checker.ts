@@ -1,50 +1,35 @@
 // The burst checker stands between accepted views and the public count. It works in the time that views
 // arrived, so a late alarm reaches the verdicts that a punctual one would have.
-
 import type { BurstSettings } from "../../config/settings/bursts.ts";
-import { MAX_ACTIVE_HOLDS } from "../../platform/bounds/bursts.ts";
+import { LEARNED_PREFIX_VIEWS, MAX_HOLDS_IN_FORCE } from "../../platform/bounds/bursts.ts";
 import { covers } from "../hold-scope.ts";
-import { type Baseline, emptyBaseline } from "./baseline.ts";
-import { addTo, type Cell } from "./cells.ts";
+import { type Baseline, emptyBaseline, learn, minutesCovered } from "./baseline.ts";
+import { addTo, type Cell, viewsBy, viewsIn } from "./cells.ts";
 import {
-  type Comparison,
-  compare,
-  LAG_SECONDS,
-  type Minute,
-  minuteOf,
-  targetOf,
-  WINDOW_SECONDS,
-  wholeNetwork,
-} from "./comparison.ts";
-import {
-  firstUnsettled,
   type Hold,
-  hasLeftRelease,
-  heldViews,
-  isActive,
-  isCalm,
+  hasLapsed,
+  isInForce,
   isOpen,
-  levelOf,
+  isOver,
+  isSmallCrowd,
   newHold,
-  type WatchedCell,
+  verdictOn,
+  verdictSecond,
 } from "./hold.ts";
-import { learnReleased, learnSecond } from "./learning.ts";
-import { isSpread } from "./spread.ts";
-import { findSuspect, isRestSuspect, SMALL_PART } from "./suspicion.ts";
-import { findingOf } from "./verdict.ts";
+import { findBurst, LAG_SECONDS, perMinute, WINDOW_SECONDS, type Window, windowsOf } from "./rule.ts";
 
-/** How often a hold that has its verdict looks whether its burst is over. */
-const CALM_CHECK_SECONDS = 10;
+/** How often a hold that has its verdict looks whether its burst is over, when no views come. */
+const IDLE_CHECK_SECONDS = 10;
 
 export interface Checker {
-  /** The last minute's views, and any not yet settled. */
-  cells: WatchedCell[];
+  /** The last minute's views. */
+  cells: Cell[];
   atSecond: number;
   baseline: Baseline;
   /** Oldest first. */
   holds: Hold[];
   holdsOpened: number;
-  /** Unsuspected views that wait for an open hold's verdict, by day. */
+  /** Views that no hold covers, and that wait for an open hold's verdict, by day. */
   paused: Map<string, number>;
 }
 
@@ -59,125 +44,101 @@ export const newChecker = (): Checker => ({
 
 const holdOver = ({ holds }: Checker, cell: Cell): Hold | undefined =>
   holds.find(({ scope }) => covers(scope, cell, cell.second));
-const minuteTo = ({ cells, holds, baseline }: Checker, second: number): Minute =>
-  minuteOf(
-    cells,
-    holds.map(({ scope }) => scope),
-    baseline,
-    second,
-  );
 
-function compareHeld(checker: Checker, hold: Hold, minute: Minute): Comparison {
-  const own = minute.cells.filter((cell) => cell.network === hold.scope.network && holdOver(checker, cell) === hold);
-  return compare(minute, targetOf(hold.scope), own);
-}
-
-function settle(checker: Checker, second: number): void {
-  const open = checker.holds.filter(isOpen).filter(isActive);
+/** Gives the views that have waited `LAG_SECONDS` to the hold that covers them, or else to `paused`. */
+function sortOut(checker: Checker): void {
+  const watching = checker.holds.filter((hold) => isOpen(hold) && isInForce(hold));
   for (const cell of checker.cells) {
-    if (cell.settled || cell.second > second - LAG_SECONDS) continue;
+    if (cell.settled || cell.second > checker.atSecond - LAG_SECONDS) continue;
     cell.settled = true;
     const hold = holdOver(checker, cell);
-    for (const other of open) {
-      if (!hold) other.unheld += cell.views;
-      else if (other !== hold) addTo(other.otherHeld, hold.id, cell.views);
-    }
-    if (!hold) addTo(checker.paused, cell.day, cell.views);
-    else {
+    if (hold) {
       hold.views[cell.day] = (hold.views[cell.day] ?? 0) + cell.views;
       hold.revision++;
+    } else {
+      addTo(checker.paused, cell.day, cell.views);
+      for (const open of watching) open.unheld += cell.views;
     }
   }
 }
 
-/** Views that leave the minute go to the baseline. */
-function retire(checker: Checker, second: number): void {
-  const isOld = (cell: Cell): boolean => cell.second <= second - WINDOW_SECONDS;
-  for (const [oldSecond, cells] of Map.groupBy(checker.cells.filter(isOld), (cell) => cell.second))
-    learnSecond(checker.baseline, checker.holds, oldSecond, cells);
-  for (const hold of checker.holds) learnReleased(checker.baseline, hold);
+/** Views that leave the minute go to the baseline, unless a hold covers them. */
+function learnOldViews(checker: Checker): void {
+  const isOld = (cell: Cell): boolean => cell.second <= checker.atSecond - WINDOW_SECONDS;
+  const old = checker.cells.filter(isOld);
+  if (old.length === 0) return;
+  const prefixViews = viewsBy(checker.cells, "prefix");
+  for (const cell of old) {
+    const prefix = (prefixViews.get(cell.prefix) ?? 0) >= LEARNED_PREFIX_VIEWS ? cell.prefix : "";
+    if (!holdOver(checker, cell)) learn(checker.baseline, cell.second, cell.network, prefix, cell.views);
+  }
   checker.cells = checker.cells.filter((cell) => !isOld(cell));
 }
 
-/**
- * Whether an open hold may stop covering before its verdict, which spares a carrier's own viewers. It must have a whole
- * minute to go by, and be too large for a crowd, or short holds would let more crowds through.
- */
-const mayEndEarly = (hold: Hold, second: number, settings: BurstSettings): boolean =>
-  hold.share >= SMALL_PART && second >= hold.openedSecond + WINDOW_SECONDS && heldViews(hold) >= settings.crowdViews;
+const rateOf = (window: Window): number => perMinute(viewsIn(window.cells), window);
 
-/** Gives the verdicts that are due, and ends the holds whose burst is over. Says whether there was a verdict. */
-function judge(checker: Checker, second: number, settings: BurstSettings): boolean {
-  const minute = minuteTo(checker, second);
-  let judged = false;
-  for (const hold of checker.holds.filter((each) => isActive(each) || isOpen(each))) {
-    const due = isOpen(hold) && second > hold.openedSecond + settings.holdSeconds;
-    if (isOpen(hold) && !due && !mayEndEarly(hold, second, settings)) continue;
-    const comparison = compareHeld(checker, hold, minute);
-    const calm = isCalm(hold, comparison, settings);
-    if (due) {
-      // A farm may have joined a carrier's viewers since the hold opened.
-      hold.spread &&= calm || isSpread(comparison.own);
-      Object.assign(hold, findingOf(hold, checker.holds, calm, settings), { revision: hold.revision + 1 });
-      hold.otherHeld.clear();
-      judged = true;
-    }
-    if (!isActive(hold)) continue;
-    hold.released = hold.status === "released" ? (hold.released ?? levelOf(comparison)) : null;
-    // A new burst gets back the views that are not yet settled, for a hold of its own.
-    if (hasLeftRelease(hold, comparison, settings)) hold.scope.untilSecond = second - LAG_SECONDS;
-    // Views of this very second may still arrive. They are left out, so that all of a second is treated alike.
-    else if (calm) hold.scope.untilSecond = second - 1;
-    if (!isActive(hold)) hold.revision++;
+/** Makes a held source's present rate its usual one, so that it opens no new hold unless it jumps again. */
+function learnAsUsual({ baseline, atSecond }: Checker, { scope }: Hold, window: Window): void {
+  const second = atSecond - WINDOW_SECONDS;
+  const minutes = minutesCovered(baseline, second);
+  for (const { network, prefix, views } of window.cells) {
+    learn(baseline, second, network, scope.prefixes.includes(prefix) ? prefix : "", minutes * perMinute(views, window));
   }
-  return judged;
+}
+
+/** Gives a hold its verdict when that is due, and ends it when its burst is over, released or lapsed. */
+function judge(checker: Checker, hold: Hold, settings: BurstSettings): void {
+  const { atSecond } = checker;
+  const own = checker.cells.filter((cell) => cell.network === hold.scope.network && holdOver(checker, cell) === hold);
+  const busiest = windowsOf(own, atSecond).reduce((a, b) => (rateOf(a) > rateOf(b) ? a : b));
+  const over = !isInForce(hold) || isOver(hold, rateOf(busiest), settings);
+  if (isOpen(hold) && atSecond >= verdictSecond(hold, settings.holdSeconds)) {
+    Object.assign(hold, verdictOn(hold, over, settings), { revision: hold.revision + 1 });
+  }
+  // A small hold stays in force until its verdict, or a farm could pass as one crowd after another.
+  if (!isInForce(hold) || (isOpen(hold) && isSmallCrowd(hold, settings))) return;
+  const excused = hold.status === "released" || hasLapsed(hold, atSecond, settings);
+  if (!over && !excused) return;
+  if (!over) learnAsUsual(checker, hold, busiest);
+  // It keeps exactly the views that it has been given.
+  hold.scope.untilSecond = atSecond - LAG_SECONDS;
+  hold.revision++;
 }
 
 function advance(checker: Checker, second: number, settings: BurstSettings, cleared: Map<string, number>): void {
   checker.atSecond = Math.max(checker.atSecond, second);
-  settle(checker, checker.atSecond);
-  const judged = judge(checker, checker.atSecond, settings);
-  retire(checker, checker.atSecond);
+  sortOut(checker);
+  const open = checker.holds.filter(isOpen);
+  for (const hold of checker.holds) if (isOpen(hold) || isInForce(hold)) judge(checker, hold, settings);
+  learnOldViews(checker);
   // Every verdict lets the count catch up, so opening one hold after another cannot freeze it.
-  if (!judged && checker.holds.some(isOpen)) return;
+  if (open.length > 0 && open.every(isOpen)) return;
   for (const [day, views] of checker.paused) addTo(cleared, day, views);
   checker.paused.clear();
 }
 
-/** A hold on some prefixes spreads to their network when its burst does. */
-function widen(checker: Checker, hold: Hold, second: number, settings: BurstSettings): void {
-  const { network, fromSecond } = hold.scope;
-  const minute = minuteTo(checker, second);
-  const own = minute.cells.filter(
-    (cell) => cell.network === network && cell.second >= fromSecond && !holdOver(checker, cell),
-  );
-  const rest = compare(minute, wholeNetwork(network), own);
-  if (!isRestSuspect(rest, settings)) return;
-  hold.scope.wideFromSecond = firstUnsettled(own, second);
-  hold.share = rest.usual.share;
-  hold.revision++;
-}
-
-function detect(checker: Checker, id: string, second: number, settings: BurstSettings): void {
-  for (const hold of checker.holds.filter(isActive))
-    if (hold.scope.wideFromSecond === null) widen(checker, hold, second, settings);
-  while (checker.holds.filter(isActive).length < MAX_ACTIVE_HOLDS) {
-    const minute = minuteTo(checker, second);
-    // What a held network sent before its hold began must not open a second one.
-    const unheld = minute.cells.filter(
-      (cell) =>
-        !holdOver(checker, cell) && !checker.holds.some((hold) => isActive(hold) && covers(hold.scope, cell, second)),
+function openHolds(checker: Checker, instanceId: string, second: number, settings: BurstSettings): void {
+  if (!settings.enabled || viewsIn(checker.cells) < settings.minViews) return;
+  for (let held = checker.holds.filter(isInForce); held.length < MAX_HOLDS_IN_FORCE; ) {
+    // What a held source sent before its hold began must not open a second one.
+    const unheld = checker.cells.filter(
+      (cell) => !holdOver(checker, cell) && !held.some(({ scope }) => covers(scope, cell, second)),
     );
-    const suspect = findSuspect(minute, unheld, settings);
-    if (!suspect) return;
-    checker.holds.push(newHold(`${second}-${id}-${++checker.holdsOpened}`, suspect, minute, settings));
+    const heldNetworks = held.flatMap(({ scope }) => (scope.wideFromSecond === null ? [] : [scope.network]));
+    const [latest, minute] = windowsOf(unheld, second) as [Window, Window];
+    const burst =
+      findBurst(latest, checker.baseline, heldNetworks, settings) ??
+      findBurst(minute, checker.baseline, heldNetworks, settings);
+    if (!burst) return;
+    checker.holds.push(newHold(`${second}-${instanceId}-${++checker.holdsOpened}`, burst, minute.cells));
+    held = checker.holds.filter(isInForce);
   }
 }
 
 /** Takes in new views, brings the checker up to `nowSecond`, and returns the views that may now be shown, by day. */
 export function review(
   checker: Checker,
-  id: string,
+  instanceId: string,
   arrived: Cell[],
   nowSecond: number,
   settings: BurstSettings,
@@ -188,18 +149,24 @@ export function review(
     if (second > checker.atSecond) advance(checker, Math.min(second, nowSecond), settings, cleared);
     checker.cells.push(...cells);
     // The recount ranks holds by when they opened, so a late shard's views must not date one before the last.
-    if (settings.enabled) detect(checker, id, Math.max(second, checker.holds.at(-1)?.openedSecond ?? 0), settings);
+    openHolds(checker, instanceId, Math.max(second, checker.holds.at(-1)?.openedSecond ?? 0), settings);
   }
   advance(checker, nowSecond, settings, cleared);
   return cleared;
 }
 
 /** When the checker next has something to do, if no more views come. */
-export function nextReviewSecond(checker: Checker, settings: BurstSettings): number | null {
+export function nextReviewSecond({ cells, holds, atSecond }: Checker, settings: BurstSettings): number | null {
   const next = Math.min(
-    firstUnsettled(checker.cells, Number.POSITIVE_INFINITY) + LAG_SECONDS,
-    ...checker.holds.filter(isOpen).map((hold) => hold.openedSecond + settings.holdSeconds + 1),
-    ...checker.holds.filter((hold) => isActive(hold) && !isOpen(hold)).map(() => checker.atSecond + CALM_CHECK_SECONDS),
+    cells.reduce((first, cell) => (cell.settled ? first : Math.min(first, cell.second + LAG_SECONDS)), Infinity),
+    ...holds.filter(isOpen).map((hold) => verdictSecond(hold, settings.holdSeconds)),
+    ...holds.filter(isInForce).map(() => atSecond + IDLE_CHECK_SECONDS),
   );
   return Number.isFinite(next) ? next : null;
+}
+
+/** A checker that the first release stored has the same fields and some more, except `recent`. */
+export function upgradeChecker(stored: Checker): Checker {
+  const { firstSecond, atSecond, weight, weights, recent = weight } = stored.baseline;
+  return { ...stored, baseline: { firstSecond, atSecond, recent, weight, weights } };
 }

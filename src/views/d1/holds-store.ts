@@ -1,6 +1,6 @@
 import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
 import { isoTime, SECOND_MS } from "../../platform/time.ts";
-import type { Hold, HoldStatus } from "../burst/hold.ts";
+import { type Hold, type HoldStatus, verdictSecond } from "../burst/hold.ts";
 import type { HoldScope } from "../hold-scope.ts";
 import type { HoldDetail, HoldsQuery } from "../schemas.ts";
 
@@ -56,7 +56,8 @@ function toDetail({ id, video, status, views, note, ...row }: HoldRow, holdSecon
     status,
     reason: row.verdict_ms === null ? reason : "operator",
     openedAt: isoTime(row.opened_ms),
-    decidesAt: status === "open" ? isoTime(row.opened_ms + (holdSeconds + 1) * SECOND_MS) : null,
+    decidesAt:
+      status === "open" ? timeOf(verdictSecond({ openedSecond: row.opened_ms / SECOND_MS }, holdSeconds)) : null,
     decidedAt: row.verdict_ms === null ? null : isoTime(row.verdict_ms),
     note,
     views,

@@ -7,7 +7,7 @@ import type { StateFormat } from "../../platform/objects/object-store.ts";
 import type { Rows } from "../../platform/objects/rows.ts";
 import { hourOf, SECOND_MS, secondOf } from "../../platform/time.ts";
 import { addCell, countCells, listCells } from "../burst/cells.ts";
-import { LAG_SECONDS, WINDOW_SECONDS } from "../burst/comparison.ts";
+import { LAG_SECONDS, WINDOW_SECONDS } from "../burst/rule.ts";
 import { type Arrivals, addReceived, admitView, dueBy, isBacklogged, newIntake, type Report } from "./intake.ts";
 import { type Reviewing, reviewArrivals } from "./review.ts";
 import { noteLoad, type ShardPlace, type Splitting, splitAhead } from "./splits.ts";

@@ -4,7 +4,7 @@ import { VIEW_TICK_MS } from "../../platform/bounds/views.ts";
 import type { Rows } from "../../platform/objects/rows.ts";
 import { DAY_MS, dayOf, SECOND_MS, secondOf } from "../../platform/time.ts";
 import { listCells } from "../burst/cells.ts";
-import { type Checker, newChecker, nextReviewSecond, review } from "../burst/checker.ts";
+import { type Checker, newChecker, nextReviewSecond, review, upgradeChecker } from "../burst/checker.ts";
 import type { Hold, HoldStatus } from "../burst/hold.ts";
 import { dueBy, type Intake, noArrivals, type Received } from "./intake.ts";
 
@@ -28,7 +28,11 @@ const CHECKER_KEY = "checker";
 /** A hold that has ended is kept this long for the tallies of late shards. */
 const ENDED_HOLD_SECONDS = 600;
 
-const checkerRow = (rows: Rows): CheckerRow => rows.get(CHECKER_KEY) ?? { checker: newChecker(), delivered: new Map() };
+function checkerRow(rows: Rows): CheckerRow {
+  const row = rows.get<CheckerRow>(CHECKER_KEY);
+  return row ? { ...row, checker: upgradeChecker(row.checker) } : { checker: newChecker(), delivered: new Map() };
+}
+
 const revisionOf = ({ accepted, repeats, bots, cleared }: DayTotals): number => accepted + repeats + bots + cleared;
 
 function addTotals(state: Reviewing, day: string, more: Partial<DayTotals>): void {
