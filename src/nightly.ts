@@ -1,6 +1,6 @@
 import { currentConfig } from "./config/cache.ts";
 import { foldOldTotals } from "./keys/totals-store.ts";
-import { recountDueDays } from "./payouts/recount/nightly.ts";
+import { runPayoutsNight } from "./payouts/nightly.ts";
 import { durationMs } from "./platform/input/duration.ts";
 import type { Env } from "./platform/runtime/env.ts";
 import { dayOf } from "./platform/time.ts";
@@ -10,7 +10,7 @@ export async function runNightly(env: Env, nowMs: number): Promise<void> {
   const { document } = await currentConfig(env);
   const jobs = await Promise.allSettled([
     foldOldTotals(env.DB, dayOf(nowMs - durationMs(document.storage.totalsRetention))),
-    recountDueDays(env, document, nowMs),
+    runPayoutsNight(env, document, nowMs),
   ]);
   for (const job of jobs) if (job.status === "rejected") throw job.reason;
 }

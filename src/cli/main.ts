@@ -7,6 +7,9 @@ import { deploy } from "./deploy.ts";
 import { Failure } from "./failure.ts";
 import { init } from "./init.ts";
 import { PACKAGE_ROOT, readJsonObject } from "./project.ts";
+import { auditCommand } from "./remote/audit.ts";
+import { exportCommand } from "./remote/export.ts";
+import { importCommand } from "./remote/import.ts";
 import { localSecret } from "./secrets.ts";
 import { start } from "./start.ts";
 
@@ -48,6 +51,9 @@ const COMMANDS: Command[] = [
     options: { "dry-run": { type: "boolean" } },
     run: (flags) => deploy(flags["dry-run"] ?? isNpmDryRun()),
   }),
+  importCommand,
+  exportCommand,
+  auditCommand,
 ];
 
 const USAGE = [

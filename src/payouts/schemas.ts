@@ -1,13 +1,24 @@
 import * as z from "zod";
+import { rate } from "../config/settings/payouts.ts";
+import { MAX_ADJUSTMENT_MICROS, MAX_NOTE_CHARACTERS, MAX_QUEUED_DAYS } from "../platform/bounds/payouts.ts";
 import { MAX_AMOUNT } from "../platform/bounds/requests.ts";
-import { text, wholeInQuery, word } from "../platform/input/fields.ts";
+import { text, whole, wholeInQuery, word } from "../platform/input/fields.ts";
 import { day, parseDay } from "../platform/input/timestamp.ts";
 import { DROP_REASONS } from "./reasons.ts";
 
-const dropped = z.partialRecord(z.enum(DROP_REASONS), z.number()).describe("Unpaid views by reason.");
-const cursor = z.string().optional().describe("Present while there is more. Send it back as `cursor`.");
-const cursorInQuery = z.string().max(4096).optional();
+export const dropped = z.partialRecord(z.enum(DROP_REASONS), z.number()).describe("Unpaid views by reason.");
+export const cursor = z.string().optional().describe("Present while there is more. Send it back as `cursor`.");
+export const cursorInQuery = z.string().max(4096).optional();
 export const pageQuery = z.strictObject({ cursor: cursorInQuery });
+export const numberedCursor = wholeInQuery(0, MAX_AMOUNT).optional();
+export const numberedQuery = z.strictObject({ cursor: numberedCursor });
+export const idPath = z.strictObject({ id: text });
+/** An id, which another system may keep as a number. */
+export const textOrNumber = z.union(
+  [text, z.int({ error: "is not a whole number that JSON holds exactly: put it in quotes" }).transform(String)],
+  { error: ({ input }) => (input === undefined ? "is required" : "must be a text or a whole number") },
+);
+export const note = z.string().trim().min(1, "must say why").max(MAX_NOTE_CHARACTERS);
 
 // Bots
 
@@ -34,27 +45,36 @@ export const bot = z.object({
   listedAt: z.string(),
 });
 export type Bot = z.output<typeof bot>;
+const uncoveredDays = z
+  .array(z.string())
+  .describe("Days older than `payouts.lookBack`, which no night recounts. POST /admin/recounts takes them as `days`.");
+export const botListing = bot.extend({ uncoveredDays });
 export const bots = z.object({ bots: z.array(bot), cursor });
 export const botRemoval = z.object({
   pseudonym: z.string(),
   removed: z.boolean().describe("False if it was not listed."),
+  uncoveredDays,
 });
-
-// The log
-
-export const logQuery = z.strictObject({ day, cursor: text.optional() });
-export const importReceipt = z.object({ imported: z.number(), days: z.array(z.string()) });
 
 // Recounts
 
-export const recountRequest = z.strictObject({ day });
-export const recountTicket = z.object({ id: z.string() });
-export const recountPath = z.strictObject({ id: text });
-const numberedCursor = wholeInQuery(0, MAX_AMOUNT).optional();
+export const recountRequest = z
+  .strictObject({
+    day: day.optional(),
+    to: day.optional().describe("With `day`, the last of a range. Its days that have no log are left out."),
+    days: z.array(day).min(1).max(MAX_QUEUED_DAYS).optional().describe("Several days, in place of `day`."),
+    restate: z.boolean().default(false).describe("Prices the day again at today's rates and owners."),
+    note: note.optional().describe("The reason, which the statement's entries show."),
+  })
+  .refine(({ day, days }) => day || days, { path: ["day"], error: 'is required: write it like "2027-03-10"' })
+  .refine(({ day, to, days }) => !days || !(day || to), { path: ["days"], error: "cannot go with `day` or `to`" });
+export type RecountRequest = z.output<typeof recountRequest>;
+export const recountTicket = z.object({ id: z.string(), ids: z.array(z.string()).describe("One for each day.") });
 export const recountsQuery = z.strictObject({ day: day.optional(), cursor: numberedCursor });
-export const segmentsQuery = z.strictObject({ cursor: numberedCursor });
+export const recordPath = idPath.extend({ name: z.string().regex(/^[\w-]+\.json$/, "must be a name from the list") });
+export const amountsQuery = z.strictObject({ creator: text.optional(), cursor: cursorInQuery });
 
-export const RECOUNT_STAGES = ["plan", "shuffle", "rings", "count", "post", "done"] as const;
+export const RECOUNT_STAGES = ["queued", "plan", "shuffle", "rings", "count", "post", "done"] as const;
 
 export const recountProgress = z.object({
   stage: z.enum(RECOUNT_STAGES),
@@ -80,6 +100,12 @@ export const recountInputs = z.object({
   findings: z.string().describe("The R2 key of the holds and bots that the run applied."),
   rulesVersion: z.number(),
   rules: ruleSettings,
+  rateCard: z
+    .string()
+    .optional()
+    .describe("Names the rates that the run applied. Runs of the first release have none."),
+  microsPerView: z.number().nullable().optional().describe("Its default rate. Lists of runs leave it out."),
+  rates: z.array(rate).optional().describe("Its other rates: those in force on the day. Lists of runs leave them out."),
 });
 export type RecountInputs = z.output<typeof recountInputs>;
 
@@ -89,6 +115,9 @@ export const recount = z.object({
   status: z.enum(["running", "complete", "failed"]),
   final: z.boolean().describe("False for a preview, which changes nothing."),
   trigger: z.enum(["manual", "cron"]),
+  restate: z.boolean(),
+  note: z.string().nullable(),
+  posted: z.boolean().describe("The ledger took its figures, and keeps its amounts by video."),
   logged: z.number().describe("payable + all of dropped. 0 until the run is complete."),
   payable: z.number(),
   dropped,
@@ -107,6 +136,21 @@ export const recount = z.object({
 export type Recount = z.output<typeof recount>;
 export const recounts = z.object({ recounts: z.array(recount), cursor });
 export const recountSegments = z.object({ segments: z.array(z.string()), cursor });
+export const recountRecords = z.object({ records: z.array(z.string()) });
+
+export const dayAmount = z.object({
+  creator: z.string().nullable().describe("Null for unassigned views."),
+  viewer: z.string().nullable().describe("The creator's pseudonym in the log."),
+  video: z.string(),
+  percent: z.number().describe("The creator's share."),
+  views: z.number(),
+  rates: z.array(z.object({ microsPerView: z.number(), views: z.number() })),
+  micros: z.number().describe("The share of the views at their rates, rounded down."),
+  withheldMicros: z.number(),
+  dropped,
+});
+export type DayAmount = z.output<typeof dayAmount>;
+export const dayAmounts = z.object({ amounts: z.array(dayAmount), cursor });
 
 // Statements
 
@@ -127,6 +171,12 @@ export const statementQuery = z.strictObject({
   cursor: cursorInQuery,
 });
 
+export const statementFormats = statementQuery.extend({
+  format: word(["json", "csv", "payments"])
+    .default("json")
+    .describe("CSV holds every row, and has no pages. `payments` is CSV of what a closed month pays."),
+});
+
 export const statementRow = z.object({
   creator: z.string(),
   views: z.number().describe("The net of this month's entries."),
@@ -135,6 +185,8 @@ export const statementRow = z.object({
   carriedInMicros: z.number().describe("A fraction or a debt from earlier months."),
   payMinorUnits: z.number().describe("What to pay once the month is closed, in cents or the like. Never negative."),
   carriedOutMicros: z.number(),
+  manualMicros: z.number().describe("The part of `micros` that is bonuses and clawbacks."),
+  withheldMicros: z.number().describe("What the creator's open cases would pay. It is no part of `micros`."),
 });
 export type StatementRow = z.output<typeof statementRow>;
 
@@ -148,7 +200,31 @@ export const closedMonth = monthSummary.extend({
 });
 export type MonthHeader = z.output<typeof closedMonth>;
 
+export const closeRequest = z
+  .strictObject({
+    expectPayMinorUnits: whole(0, Number.MAX_SAFE_INTEGER).optional().describe("The total that you approved."),
+  })
+  .optional();
+
+export const warning = z.object({
+  code: z.enum(["unassigned_views", "stale_recount", "open_cases", "rate_missing"]),
+  detail: z.string(),
+  days: z.array(z.string()).optional().describe("The days to recount."),
+});
+export type Warning = z.output<typeof warning>;
+
+export const statementTotals = z.object({
+  creators: z.number(),
+  views: z.number().describe("A shared video's views count once for each holder."),
+  micros: z.number(),
+  payMinorUnits: z.number(),
+  withheldMicros: z.number(),
+});
+export type StatementTotals = z.output<typeof statementTotals>;
+
 export const statement = closedMonth.extend({
+  warnings: z.array(warning).describe("What to look at before closing. Only the first page has any."),
+  totals: statementTotals.optional().describe("Of the whole month. Left out with `creator` or `cursor`."),
   unassignedViews: z.number().describe("Payable views of videos that have no creator."),
   creators: z.array(statementRow),
   cursor,
@@ -166,3 +242,44 @@ export const videoRow = z.object({
 });
 export type VideoRow = z.output<typeof videoRow>;
 export const videoStatement = closedMonth.extend({ videos: z.array(videoRow), cursor });
+
+export const entriesQuery = z.strictObject({ creator: text, cursor: numberedCursor });
+export const entry = z.object({
+  kind: z.enum(["recount", "restatement", "adjustment"]),
+  id: z.string().describe("Of the recount or the adjustment."),
+  day: z.string().nullable().describe("The day of the views. Null for an adjustment."),
+  views: z.number(),
+  micros: z.number(),
+  withheldMicros: z.number(),
+  reason: z.string(),
+  at: z.string(),
+});
+export type Entry = z.output<typeof entry>;
+export const entries = closedMonth.extend({ entries: z.array(entry).describe("Oldest first."), cursor });
+
+// Adjustments
+
+export const adjustmentRequest = z.strictObject({
+  id: text.describe("Yours. Sending it again adds nothing."),
+  creator: text,
+  micros: whole(-MAX_ADJUSTMENT_MICROS, MAX_ADJUSTMENT_MICROS).describe("Negative for a clawback."),
+  note,
+  month: month.optional().describe("By default the current one."),
+});
+export type AdjustmentRequest = z.output<typeof adjustmentRequest>;
+export const adjustment = z.object({
+  id: z.string(),
+  creator: z.string(),
+  micros: z.number(),
+  currency: z.string(),
+  note: z.string(),
+  month: z.string(),
+  at: z.string(),
+});
+export type Adjustment = z.output<typeof adjustment>;
+export const adjustmentsQuery = z.strictObject({
+  month: month.optional(),
+  creator: text.optional(),
+  cursor: numberedCursor,
+});
+export const adjustments = z.object({ adjustments: z.array(adjustment).describe("Newest first."), cursor });

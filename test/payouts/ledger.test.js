@@ -40,6 +40,8 @@ test("fractions and debts carry forward, and a closed month never changes", asyn
     carriedInMicros: 4000,
     payMinorUnits: 0,
     carriedOutMicros: -6000,
+    manualMicros: 0,
+    withheldMicros: 0,
   });
   for (const month of ["2030-02", "2030-03", "2030-03"]) body(await close(month));
   await own("second", "ana");
@@ -51,18 +53,20 @@ test("fractions and debts carry forward, and a closed month never changes", asyn
   });
   expect(await statement("2030-01")).toEqual(january);
   expect((await admin("GET", "/payouts/2030-02?format=csv")).text.split("\n")[1]).toBe(
-    "ana,-5,-10000,-10000,4000,0,-6000,USD,2030-02,true,2",
+    "ana,-5,-10000,-10000,4000,0,-6000,USD,2030-02,true,2,0,0",
   );
 });
 
-test("months closed out of order carry each balance once", async () => {
+test("a balance shows only in the first open month, and is carried once in whatever order they close", async () => {
   await earn("2030-05-05", "second", 1);
-  for (const month of ["2030-05", "2030-04"]) body(await close(month));
-  expect(await rowOf("2030-05", "ana")).toMatchObject({
-    carriedInMicros: -6000,
-    payMinorUnits: 0,
-    carriedOutMicros: 3000,
-  });
+  const open = [await rowOf("2030-04", "ana"), await rowOf("2030-05", "ana")];
+  expect(open).toMatchObject([
+    { carriedInMicros: -6000 },
+    { carriedInMicros: 0, payMinorUnits: 0, carriedOutMicros: 9000 },
+  ]);
+  body(await close("2030-05"));
+  expect(await rowOf("2030-05", "ana")).toEqual(open[1]);
+  body(await close("2030-04"));
   expect(await rowOf("2030-04", "ana")).toMatchObject({ carriedInMicros: 3000, payMinorUnits: 3, carriedOutMicros: 0 });
 });
 
@@ -158,6 +162,10 @@ test("a currency has the minor unit of ISO 4217, which is not always the one dis
 });
 
 test("the ledger refuses edits", async () => {
-  await expect(env.DB.exec("UPDATE ledger SET micros = 0")).rejects.toThrow("append-only");
-  await expect(env.DB.exec("DELETE FROM ledger")).rejects.toThrow("append-only");
+  body(await admin("POST", "/adjustments", { id: "kept", creator: "ana", micros: 1, note: "A bonus" }));
+  await env.DB.exec("INSERT INTO ledger VALUES ('2020-01', 'ana', 'v', '2020-01-01', 'payable', 1, 1, 1, 'USD')");
+  for (const table of ["ledger", "entries", "adjustments"]) {
+    await expect(env.DB.exec(`UPDATE ${table} SET micros = 0`)).rejects.toThrow("append-only");
+    await expect(env.DB.exec(`DELETE FROM ${table}`)).rejects.toThrow("append-only");
+  }
 });

@@ -17,7 +17,7 @@ test("an exported log holds no ids or addresses, and imports unchanged", async (
   body(await post(jsonLines([view(day, "cats", "bo", 0, { ip: "192.0.2.1", network: "AS7", device: null })])));
   const lines = await exported(day);
   expect(lines).not.toMatch(/"ana"|"bo"|phone|192\.0\.2/);
-  expect(body(await post(lines))).toEqual({ imported: 2, days: [day] });
+  expect(body(await post(lines))).toMatchObject({ imported: 2, days: [day] });
   expect(new Set((await exported(day)).split("\n"))).toEqual(new Set(lines.split("\n")));
   expect(await recount(day)).toMatchObject({ payable: 2, dropped: { repeated_token: 2 } });
 });
@@ -35,7 +35,7 @@ test("line ends, a byte-order mark, blank lines and offsets make no difference",
 test.each([
   ["{", 400, "is not valid JSON"],
   ["[]", 422, "is not an object"],
-  [{ viewer: undefined }, 422, "viewer: is required"],
+  [{ video: undefined }, 422, "video: is required"],
   [{ at: "2040-02-01T10:00:00" }, 422, "has no UTC offset"],
   [{ at: "2041-02-01T10:00:00Z" }, 422, "at: is in the future"],
   [{ ip: "nowhere" }, 422, "ip: must be"],
@@ -87,7 +87,7 @@ test("more than 10,000 lines are refused", async () => {
 });
 
 test("a bot is listed once, by a pseudonym that also unlists it", async () => {
-  const bot = body(await admin("POST", "/bots", { device: "script" }));
+  const { uncoveredDays: _, ...bot } = body(await admin("POST", "/bots", { device: "script" }));
   body(await admin("POST", "/bots", { device: "script" }));
   expect(body(await admin("GET", "/bots"))).toEqual({ bots: [bot] });
   expect(body(await admin("DELETE", "/bots", { pseudonym: bot.pseudonym.toUpperCase() })).removed).toBe(true);

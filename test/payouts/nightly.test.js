@@ -34,7 +34,9 @@ test("a day within the look-back runs again when the bot list, a verdict or its 
   expect(await night()).toEqual([SECOND, FIRST]);
   expect(await paid("2040-03")).toEqual({ ana: [2, 2000] });
   const fromSecond = Date.parse(FIRST) / 1000 + 7200;
-  await env.DB.prepare("INSERT INTO holds VALUES ('h', 'cats', 1, 1, ?, '{}', 'rejected', NULL, NULL)")
+  await env.DB.prepare(
+    "INSERT INTO holds (id, video, revision, opened_ms, scope, evidence, finding) VALUES ('h', 'cats', 1, 1, ?, '{}', 'rejected')",
+  )
     .bind(JSON.stringify({ network: "AS9", prefixes: [], fromSecond, wideFromSecond: null, untilSecond: fromSecond }))
     .run();
   expect(await night()).toEqual([FIRST]);

@@ -35,38 +35,66 @@ const bindings = {
   },
 };
 
-/** `attempt(work, name)` runs each step. Children run while their parent sleeps. */
-export function run(params, { attempt = (work) => work(), ...replaced } = {}) {
+/**
+ * Runs an instance, and those that carry its work on. `attempt(work, name)` runs each step. Children run while their
+ * parent sleeps, and any other sleep moves the clock.
+ */
+export async function run(params, options = {}) {
+  const { attempt = (work) => work(), ...replaced } = options;
+  const take = (isWanted) => queued.filter(isWanted).map((each) => queued.splice(queued.indexOf(each), 1)[0]);
   const steps = {
     do: async (name, work) => JSON.parse(JSON.stringify((await attempt(work, name)) ?? null)),
-    async sleep() {
-      for (const child of queued.splice(0)) await run(child, { attempt, ...replaced });
+    async sleep(_, ms) {
+      if (params.chore) return vi.setSystemTime(Date.now() + ms);
+      for (const child of take((each) => each.jobs)) await run(child, options);
     },
   };
-  return runInstance({ ...bindings, ...replaced }, params, steps);
+  await runInstance({ ...bindings, ...replaced }, params, steps);
+  const [rest] = take((each) =>
+    params.chore ? each.chore?.chain === params.chore.chain : each.posting && each.run.id === params.run.id,
+  );
+  if (rest) await run(rest, options);
 }
 
+/** Runs all that has been started, and all that this starts. Returns the days that were recounted. */
+export async function runStarted(options) {
+  const days = [];
+  while (queued.length > 0) {
+    const params = queued.shift();
+    if (params.run) days.push(params.run.day);
+    await run(params, options);
+  }
+  return days;
+}
+
+/** Forgets the instances that have been started, as a crash would, and returns them. */
+export const dropStarted = () => queued.splice(0);
+
+/** Calls an admin route whose instances wait for `run` or `runStarted`. */
+export const adminStarting = clientOf(bindings).admin;
+
 /** Asks for a recount, and returns its instance's parameters. */
-export async function ask(day, sizes) {
-  body(await clientOf(bindings).admin("POST", "/recounts", { day }), 202);
+export async function ask(day, sizes, fields) {
+  body(await adminStarting("POST", "/recounts", { day, ...fields }), 202);
   const params = queued.pop();
   return { run: { ...params.run, sizes: { ...params.run.sizes, ...sizes } } };
 }
 
 export const stateOf = async (params) => body(await admin("GET", `/recounts/${params.run.id}`));
 
-export async function recount(day, { sizes, ...options } = {}) {
-  const params = await ask(day, sizes);
+export async function recount(day, { sizes, fields, ...options } = {}) {
+  const params = await ask(day, sizes, fields);
   await run(params, options);
   return stateOf(params);
 }
 
+/** Fires the cron trigger, with some bindings replaced. */
+export const cron = (replaced) => runNightly({ ...bindings, ...replaced }, Date.now());
+
 /** Fires the cron trigger, runs what it starts, and returns those days. */
 export async function night() {
-  await runNightly(bindings, Date.now());
-  const started = queued.splice(0);
-  for (const params of started) await run(params);
-  return started.map(({ run }) => run.day);
+  await cron();
+  return runStarted();
 }
 
 export const statement = async (month) => body(await admin("GET", `/payouts/${month}`));
@@ -77,5 +105,5 @@ export async function paid(month) {
   return Object.fromEntries(rows.map(({ creator, views, micros }) => [creator, [views, micros]]));
 }
 
-export const close = (month) => admin("POST", `/payouts/${month}/close`);
+export const close = (month, fields) => admin("POST", `/payouts/${month}/close`, fields);
 export const goTo = (time) => vi.setSystemTime(Date.parse(time));

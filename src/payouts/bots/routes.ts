@@ -3,6 +3,7 @@ import { MAX_BOTS } from "../../platform/bounds/payouts.ts";
 import { pseudonym } from "../../platform/crypto/pseudonym.ts";
 import { Problem } from "../../platform/input/problem.ts";
 import type { Secrets } from "../../platform/runtime/env.ts";
+import { listUncoveredDays } from "../recount/due.ts";
 import * as schemas from "../schemas.ts";
 import { addBot, listBots, removeBot } from "./store.ts";
 
@@ -20,13 +21,13 @@ export const botRoutes = [
       method: "POST",
       summary: "List a bot, so that recounts drop its views",
       body: schemas.botRequest,
-      reply: schemas.bot,
+      reply: schemas.botListing,
       failures: { 409: "The list is full" },
     },
     async ({ body }, c) => {
       const { pseudonym, kind } = await identify(c.env, body);
       const bot = await addBot(c.env.DB, pseudonym, kind, Date.now());
-      if (bot) return bot;
+      if (bot) return { ...bot, uncoveredDays: await listUncoveredDays(c.env, Date.now()) };
       throw new Problem(409, "bot_list_full", `The list holds ${MAX_BOTS} bots. DELETE /admin/bots makes room.`);
     },
   ),
@@ -40,7 +41,8 @@ export const botRoutes = [
     },
     async ({ body }, c) => {
       const { pseudonym } = await identify(c.env, body);
-      return { pseudonym, removed: await removeBot(c.env.DB, pseudonym) };
+      const removed = await removeBot(c.env.DB, pseudonym);
+      return { pseudonym, removed, uncoveredDays: await listUncoveredDays(c.env, Date.now()) };
     },
   ),
   route(

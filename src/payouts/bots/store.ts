@@ -1,6 +1,7 @@
-import { MAX_BOTS } from "../../platform/bounds/payouts.ts";
+import { LEDGER_BATCH_ROWS, MAX_BOTS } from "../../platform/bounds/payouts.ts";
 import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
 import { isoTime } from "../../platform/time.ts";
+import { chunks } from "../batches.ts";
 import type { Bot } from "../schemas.ts";
 
 type BotRow = Omit<Bot, "listedAt"> & { listed_ms: number };
@@ -16,6 +17,14 @@ export async function addBot(db: D1Database, pseudonym: string, kind: Bot["kind"
     db.prepare("SELECT * FROM bots WHERE pseudonym = ?").bind(pseudonym),
   ]);
   return found?.results.map(toBot)[0];
+}
+
+/** Lists the stand-in of each listed pseudonym among `pairs`, even in a full list, so that its views stay dropped. */
+export async function listStandIns(db: D1Database, pairs: [pseudonym: string, standIn: string][], nowMs: number) {
+  const insert = db.prepare(`
+    INSERT INTO bots SELECT value ->> 1, 'pseudonym', ?2 FROM json_each(?1) JOIN bots ON pseudonym = value ->> 0
+    WHERE true ON CONFLICT DO NOTHING`);
+  for (const some of chunks(pairs, LEDGER_BATCH_ROWS)) await insert.bind(JSON.stringify(some), nowMs).run();
 }
 
 export async function removeBot(db: D1Database, pseudonym: string): Promise<boolean> {

@@ -1,15 +1,22 @@
 import { isBeforePayouts, type PayoutSettings } from "../../config/settings/payouts.ts";
+import { LEDGER_BATCH_ROWS } from "../../platform/bounds/payouts.ts";
 import { Problem } from "../../platform/input/problem.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import { logEvent } from "../../platform/runtime/log.ts";
+import { sum } from "../../platform/sum.ts";
 import { DAY_MS, dayOf, monthStartMs } from "../../platform/time.ts";
-import { readLiveDays } from "../../views/d1/final-store.ts";
+import { readLiveDays } from "../../views/d1/busiest-store.ts";
 import { hasLogChanged, listLoggedDays } from "../log/days.ts";
 import type { MonthHeader } from "../schemas.ts";
 import { readFinalDays } from "./days-store.ts";
-import { readMonth, writeClosing } from "./statements-store.ts";
+import { type Basis, basisOf } from "./months.ts";
+import { readMonths } from "./months-store.ts";
+import { readRevision, readTotals, stageRows, statementPages, writeClosing } from "./statements-store.ts";
 
-async function requireSettledDays(
+/** A try fails only if an entry arrives while it is under way. */
+const MOST_TRIES = 3;
+
+async function requireCountedDays(
   env: Env,
   settings: PayoutSettings,
   { month, currency }: MonthHeader,
@@ -24,7 +31,7 @@ async function requireSettledDays(
   ]);
 
   const uncounted: string[] = [];
-  for (const day of allDays.filter((day) => logged.includes(day) || live.includes(day))) {
+  for (const day of allDays.filter((day) => logged.includes(day) || live.includes(day) || finalDays.has(day))) {
     const final = finalDays.get(day);
     if (final?.logExpired) continue;
     const isCurrent = final?.inputs.rules.beforePayouts === isBeforePayouts(settings, day);
@@ -45,19 +52,52 @@ async function requireSettledDays(
   }
 }
 
+/** Returns what the staged rows pay. */
+async function stageStatement(db: D1Database, basis: Basis, revision: string): Promise<number> {
+  let after = "";
+  let payMinorUnits = 0;
+  for await (const rows of statementPages(db, basis, undefined, LEDGER_BATCH_ROWS)) {
+    const upTo = rows[LEDGER_BATCH_ROWS - 1]?.creator ?? null;
+    await stageRows(db, { month: basis.header.month, revision }, rows, { after, upTo });
+    payMinorUnits += sum(rows, (row) => row.payMinorUnits);
+    after = upTo ?? after;
+  }
+  return payMinorUnits;
+}
+
+function requireTotal(payMinorUnits: number, expected = payMinorUnits): void {
+  if (payMinorUnits === expected) return;
+  const detail = `expectPayMinorUnits: the statement pays ${payMinorUnits}, not ${expected}. Read it again.`;
+  throw new Problem(409, "statement_changed", detail, { payMinorUnits });
+}
+
 /** Closes a month that is over and whose days are all paid for. Closing it again changes nothing. */
 export async function closeMonth(
   env: Env,
   settings: PayoutSettings,
-  header: MonthHeader,
+  { month, expectPayMinorUnits }: { month: string; expectPayMinorUnits?: number },
   nowMs: number,
 ): Promise<MonthHeader> {
-  if (header.closed) return header;
-  const { month, currency } = header;
   const endMs = monthStartMs(Date.parse(month), 1);
   if (nowMs < endMs) throw new Problem(409, "month_not_over", `month: ${month} can be closed from ${dayOf(endMs)}.`);
-  await requireSettledDays(env, settings, header, endMs);
-  await writeClosing(env.DB, await readMonth(env.DB, month, currency), nowMs);
-  logEvent("month_closed", { month });
-  return readMonth(env.DB, month, currency);
+  for (let tries = 0; ; tries++) {
+    const revision = await readRevision(env.DB, month);
+    const basis = basisOf(await readMonths(env.DB), month, settings);
+    if (basis.header.closed) {
+      if (expectPayMinorUnits !== undefined)
+        requireTotal((await readTotals(env.DB, basis)).payMinorUnits, expectPayMinorUnits);
+      if (tries > 0) logEvent("month_closed", { month });
+      return basis.header;
+    }
+    if (tries === MOST_TRIES)
+      throw new Problem(
+        409,
+        "statement_changed",
+        `month: recounts are still posting to ${month}. Close it afterwards.`,
+      );
+    await requireCountedDays(env, settings, basis.header, endMs);
+    const payMinorUnits = await stageStatement(env.DB, basis, revision);
+    requireTotal(payMinorUnits, expectPayMinorUnits);
+    await writeClosing(env.DB, basis, revision, payMinorUnits, nowMs);
+  }
 }

@@ -10,3 +10,10 @@ export const minorUnitDigits = (currency: string): number =>
   CURRENCIES_BY_DIGITS.find(([, codes]) => codes.includes(currency))?.[0] ?? 2;
 
 export const microsPerMinorUnit = (digits: number): number => 10 ** (6 - digits);
+
+/** An amount as a decimal text: 5250 with 2 digits is "52.50". */
+export function decimalText(units: number, digits: number): string {
+  const text = String(Math.abs(units)).padStart(digits + 1, "0");
+  const point = text.length - digits;
+  return `${units < 0 ? "-" : ""}${text.slice(0, point)}${digits > 0 ? "." : ""}${text.slice(point)}`;
+}

@@ -1,6 +1,8 @@
-import { isoTime } from "../../platform/time.ts";
-import type { MonthHeader, MonthSummary, StatementRow } from "../schemas.ts";
-import { microsPerMinorUnit, minorUnitDigits } from "./currency.ts";
+import { CSV_QUERY_ROWS } from "../../platform/bounds/payouts.ts";
+import type { MonthHeader, StatementRow, StatementTotals } from "../schemas.ts";
+import { microsPerMinorUnit } from "./currency.ts";
+import type { Basis } from "./months.ts";
+import { currencyOf, isClosed } from "./months-store.ts";
 
 /** Creators after `after`, or only `creator`, up to `rows` of them. */
 export interface RowRange {
@@ -9,92 +11,174 @@ export interface RowRange {
   rows: number;
 }
 
-export const ADJUSTMENT = "IIF(substr(day, 1, 7) = month, 0, micros)";
+// In these queries ?1 is the month, ?2 and ?3 are the range's creator and rows, and ?4 to ?6 are the rest of the basis.
 
-const COLUMNS = `creator, views, micros, adjustment_micros AS adjustmentMicros, carried_in_micros AS carriedInMicros,
-  pay_minor_units AS payMinorUnits, carried_out_micros AS carriedOutMicros`;
+const IS_LATE = "substr(day, 1, 7) != ?1";
 
-/**
- * Month ?1 as it would close now, in currency ?2, whose minor unit is ?3 micros: ?5 creators after ?4.
- * It takes the balances of the month that closed last, so each balance is carried exactly once.
- */
+/** One source's sums for the first creators of the range: views, micros, late, manual, withheld and carried. */
+const sumsOf = (columns: string, source: string, creators: string): string =>
+  `SELECT * FROM (SELECT creator, ${columns} FROM ${source} AND ${creators} GROUP BY creator ORDER BY creator LIMIT ?3)`;
+
+/** A case that is decided after its month has closed ends what that month showed, so later months show no less than 0. */
+const WITHHELD = `SUM(IIF(${IS_LATE}, 0, withheld_micros)) + MAX(0, SUM(IIF(${IS_LATE}, withheld_micros, 0)))`;
+
+const openSums = (creators: string): string =>
+  [
+    sumsOf(
+      `SUM(views) AS views, SUM(micros) AS micros, SUM(IIF(${IS_LATE}, micros, 0)) AS late, 0 AS manual,
+       ${WITHHELD} AS withheld, 0 AS carried`,
+      "entries CROSS JOIN postings USING (posting) WHERE entries.month = ?1 AND posted_ms IS NOT NULL",
+      creators,
+    ),
+    sumsOf(
+      `SUM(IIF(outcome = 'payable', views, 0)), SUM(micros), SUM(IIF(${IS_LATE}, micros, 0)), 0, 0, 0`,
+      "ledger WHERE month = ?1",
+      creators,
+    ),
+    sumsOf("0, SUM(micros), 0, SUM(micros), 0, 0", "adjustments WHERE month = ?1", creators),
+    sumsOf(
+      "0, 0, 0, 0, 0, SUM(carried_out_micros)",
+      "statements WHERE month IN (SELECT value FROM json_each(?4)) AND carried_out_micros != 0",
+      creators,
+    ),
+  ].join(" UNION ALL ");
+
+/** An open month as it would close now. Whole minor units of ?5 micros are paid, if they reach the minimum ?6. */
 const openRows = (creators: string): string => `
-  SELECT creator, views, micros, adjustment_micros, carried_in_micros,
-    MAX(due, 0) / unit AS pay_minor_units, due - MAX(due, 0) / unit * unit AS carried_out_micros
+  SELECT creator, views, micros, late AS adjustmentMicros, carried AS carriedInMicros, pay AS payMinorUnits,
+    micros + carried - pay * ?5 AS carriedOutMicros, manual AS manualMicros, withheld AS withheldMicros
   FROM (
-    SELECT creator, SUM(views) AS views, SUM(micros) AS micros, SUM(adjustment) AS adjustment_micros,
-      SUM(carried) AS carried_in_micros, SUM(micros + carried) AS due, CAST(?3 AS INTEGER) AS unit
-    FROM (
-      SELECT * FROM (
-        SELECT creator, SUM(IIF(outcome = 'payable', views, 0)) AS views, SUM(micros) AS micros,
-          SUM(${ADJUSTMENT}) AS adjustment, 0 AS carried
-        FROM ledger WHERE month = ?1 AND ${creators} GROUP BY creator ORDER BY creator LIMIT ?5)
-      UNION ALL
-      SELECT * FROM (
-        SELECT creator, 0, 0, 0, carried_out_micros FROM statements
-        WHERE month = (SELECT month FROM closed_months WHERE currency = ?2 ORDER BY closing DESC LIMIT 1)
-          AND ${creators} AND carried_out_micros != 0 ORDER BY creator LIMIT ?5))
-    GROUP BY creator ORDER BY creator LIMIT ?5)`;
+    SELECT *, IIF(whole >= ?6, whole, 0) AS pay FROM (
+      SELECT creator, SUM(views) AS views, SUM(micros) AS micros, SUM(late) AS late, SUM(manual) AS manual,
+        SUM(withheld) AS withheld, SUM(carried) AS carried, SUM(micros + carried) / CAST(?5 AS INTEGER) AS whole
+      FROM (${openSums(creators)}) GROUP BY creator ORDER BY creator LIMIT ?3))
+  ORDER BY creator`;
 
-export async function readStatementRows(db: D1Database, header: MonthHeader, range: RowRange): Promise<StatementRow[]> {
-  const creators = range.creator === undefined ? "creator > ?4" : "creator = ?4";
-  const rows = header.closed ? `SELECT * FROM statements WHERE month = ?1 AND ${creators}` : openRows(creators);
-  const query = db.prepare(`SELECT ${COLUMNS} FROM (${rows}) ORDER BY creator LIMIT ?5`);
+const closedRows = (creators: string): string => `
+  SELECT creator, views, micros, adjustment_micros AS adjustmentMicros, carried_in_micros AS carriedInMicros,
+    pay_minor_units AS payMinorUnits, carried_out_micros AS carriedOutMicros,
+    (SELECT TOTAL(micros) FROM adjustments WHERE month = ?1 AND creator = statements.creator) AS manualMicros,
+    (SELECT TOTAL(micros) FROM withheld WHERE month = ?1 AND creator = statements.creator) AS withheldMicros
+  FROM statements WHERE month = ?1 AND ${creators} ORDER BY creator LIMIT ?3`;
+
+function selectRows(db: D1Database, basis: Basis, range: RowRange, wrap = (rows: string) => rows): D1PreparedStatement {
+  const { header, carriedFrom, minimumMinorUnits } = basis;
+  const creators = range.creator === undefined ? "creator > ?2" : "creator = ?2";
+  const values = [header.month, range.creator ?? range.after, range.rows];
+  if (header.closed) return db.prepare(wrap(closedRows(creators))).bind(...values);
   const unit = microsPerMinorUnit(header.minorUnitDigits);
-  const bound = query.bind(header.month, header.currency, unit, range.creator ?? range.after, range.rows);
-  return (await bound.all<StatementRow>()).results;
+  return db.prepare(wrap(openRows(creators))).bind(...values, JSON.stringify(carriedFrom), unit, minimumMinorUnits);
 }
 
-/** Fixes the month's rows and closes it, in one transaction. A month that is closed already is left as it is. */
-export async function writeClosing(db: D1Database, header: MonthHeader, nowMs: number): Promise<void> {
-  const { month, currency, minorUnitDigits } = header;
+export async function readStatementRows(db: D1Database, basis: Basis, range: RowRange): Promise<StatementRow[]> {
+  return (await selectRows(db, basis, range).all<StatementRow>()).results;
+}
+
+/** A creator's row in each month that has one, with the month's header. */
+export async function readCreatorRows(
+  db: D1Database,
+  bases: Basis[],
+  creator: string,
+): Promise<(MonthHeader & StatementRow)[]> {
+  if (bases.length === 0) return [];
+  const found = await db.batch<StatementRow>(
+    bases.map((basis) => selectRows(db, basis, { creator, after: "", rows: 1 })),
+  );
+  return bases.flatMap(({ header }, index) => found[index]?.results.map((row) => ({ ...header, ...row })) ?? []);
+}
+
+/** Yields every row, or only one creator's, in pages. The last page is short, and may be empty. */
+export async function* statementPages(db: D1Database, basis: Basis, creator?: string, rows = CSV_QUERY_ROWS) {
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const page: StatementRow[] = await readStatementRows(db, basis, { creator, after, rows });
+    yield page;
+    after = page[rows - 1]?.creator;
+  }
+}
+
+/** Adds the month up in several queries, so that none keeps D1 busy for long. */
+export async function readTotals(db: D1Database, basis: Basis): Promise<StatementTotals> {
+  const totals = { creators: 0, views: 0, micros: 0, payMinorUnits: 0, withheldMicros: 0 };
+  const addUp = (rows: string): string => `
+    SELECT MAX(creator) AS last, COUNT(*) AS creators, TOTAL(views) AS views, TOTAL(micros) AS micros,
+      TOTAL(payMinorUnits) AS payMinorUnits, TOTAL(withheldMicros) AS withheldMicros FROM (${rows})`;
+  for (let after = ""; ; ) {
+    const part = await selectRows(db, basis, { after, rows: CSV_QUERY_ROWS }, addUp).first<
+      StatementTotals & { last: string }
+    >();
+    for (const name of Object.keys(totals) as (keyof StatementTotals)[]) totals[name] += part?.[name] ?? 0;
+    if (part?.creators !== CSV_QUERY_ROWS) return totals;
+    after = part.last;
+  }
+}
+
+/** Changes whenever month ?1's rows could: with any closing, with its own entries, and with a posting by older code. */
+const REVISION = `json_array(
+  (SELECT COUNT(*) FROM closed_months),
+  (SELECT COUNT(*) FROM postings WHERE month = ?1 AND posted_ms IS NOT NULL),
+  (SELECT COUNT(*) FROM adjustments WHERE month = ?1),
+  (SELECT TOTAL(run) FROM final_days WHERE posting IS NULL))`;
+
+export async function readRevision(db: D1Database, month: string): Promise<string> {
+  return String(await db.prepare(`SELECT ${REVISION} AS revision`).bind(month).first("revision"));
+}
+
+/**
+ * Writes a page of the rows that a month will close with, in place of any that an earlier try left between `after` and
+ * `upTo`. Nobody reads them until the month is closed. It does nothing unless the month is still at `revision`.
+ */
+export async function stageRows(
+  db: D1Database,
+  { month, revision }: { month: string; revision: string },
+  rows: StatementRow[],
+  { after, upTo }: { after: string; upTo: string | null },
+): Promise<void> {
+  const unchanged = `${REVISION} = ?2 AND NOT ${isClosed("?1")}`;
+  // Any blob sorts after every text.
+  const clear = (table: string) =>
+    db
+      .prepare(
+        `DELETE FROM ${table} WHERE month = ?1 AND creator > ?3 AND creator <= COALESCE(?4, x'00') AND ${unchanged}`,
+      )
+      .bind(month, revision, after, upTo);
+  const insert = (table: string, values: (string | number)[][]) => {
+    const columns = (values[0] ?? []).map((_, index) => `value ->> ${index}`);
+    const statement = db.prepare(`INSERT INTO ${table} SELECT ?1, ${columns} FROM json_each(?3) WHERE ${unchanged}`);
+    return values.length > 0 ? [statement.bind(month, revision, JSON.stringify(values))] : [];
+  };
+  const statements = rows.map(
+    ({ creator, views, micros, adjustmentMicros, carriedInMicros, payMinorUnits, carriedOutMicros }) => [
+      creator,
+      views,
+      micros,
+      adjustmentMicros,
+      carriedInMicros,
+      payMinorUnits,
+      carriedOutMicros,
+    ],
+  );
+  const withheld = rows.filter((row) => row.withheldMicros !== 0).map((row) => [row.creator, row.withheldMicros]);
   await db.batch([
-    db
-      .prepare(`
-        INSERT INTO statements SELECT ?1, * FROM (${openRows("creator > ?4")})
-        WHERE NOT EXISTS (SELECT 1 FROM closed_months WHERE month = ?1)`)
-      .bind(month, currency, microsPerMinorUnit(minorUnitDigits), "", -1),
-    db
-      .prepare(`
-        INSERT INTO closed_months (month, currency, minor_unit_digits, closed_ms) VALUES (?, ?, ?, ?)
-        ON CONFLICT DO NOTHING`)
-      .bind(month, currency, minorUnitDigits, nowMs),
+    clear("statements"),
+    clear("withheld"),
+    ...insert("statements", statements),
+    ...insert("withheld", withheld),
   ]);
 }
 
-const summary = (month: string, closedMs: number | null): MonthSummary => ({
-  month,
-  closed: closedMs !== null,
-  closedAt: closedMs === null ? null : isoTime(closedMs),
-});
-
-/** A month has the currency of its first entry. Until there is one, it has `configuredCurrency`. */
-export async function readMonth(db: D1Database, month: string, configuredCurrency: string): Promise<MonthHeader> {
-  const query = db.prepare(`
-    SELECT closed_ms, minor_unit_digits AS digits,
-      COALESCE(currency, (SELECT currency FROM ledger WHERE month = ?1 LIMIT 1)) AS currency
-    FROM (SELECT 1) LEFT JOIN closed_months ON month = ?1`);
-  const row = await query
-    .bind(month)
-    .first<{ closed_ms: number | null; digits: number | null; currency: string | null }>();
-  const currency = row?.currency ?? configuredCurrency;
-  return {
-    ...summary(month, row?.closed_ms ?? null),
-    currency,
-    minorUnitDigits: row?.digits ?? minorUnitDigits(currency),
-  };
-}
-
-/** The months that have entries or are closed, and `currentMonth`. It hops from month to month, and reads no others. */
-export async function listMonths(db: D1Database, currentMonth: string): Promise<MonthSummary[]> {
-  const query = db.prepare(`
-    WITH RECURSIVE entered (month) AS (
-      SELECT MIN(month) FROM ledger
-      UNION ALL
-      SELECT (SELECT MIN(month) FROM ledger WHERE month > entered.month) FROM entered WHERE month IS NOT NULL)
-    SELECT month, closed_ms
-    FROM (SELECT month FROM entered WHERE month IS NOT NULL UNION SELECT month FROM closed_months UNION SELECT ?)
-    LEFT JOIN closed_months USING (month) ORDER BY month DESC`);
-  const { results } = await query.bind(currentMonth).all<{ month: string; closed_ms: number | null }>();
-  return results.map(({ month, closed_ms }) => summary(month, closed_ms));
+/** Closes a month with its staged rows, if it is still at `revision` and they pay `payMinorUnits`. */
+export async function writeClosing(
+  db: D1Database,
+  { header, carriedFrom }: Basis,
+  revision: string,
+  payMinorUnits: number,
+  nowMs: number,
+) {
+  const close = db.prepare(`
+    INSERT INTO closed_months (month, currency, minor_unit_digits, closed_ms, carried_from) SELECT ?1, ?3, ?4, ?5, ?6
+    WHERE ${REVISION} = ?2 AND COALESCE(${currencyOf("?1")}, ?3) = ?3
+      AND (SELECT TOTAL(pay_minor_units) FROM statements WHERE month = ?1) = ?7
+    ON CONFLICT DO NOTHING`);
+  const { month, currency, minorUnitDigits } = header;
+  await close.bind(month, revision, currency, minorUnitDigits, nowMs, JSON.stringify(carriedFrom), payMinorUnits).run();
 }

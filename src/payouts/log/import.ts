@@ -1,67 +1,72 @@
-import { writeSegment } from "../../journal/segment.ts";
-import { MAX_IMPORT_DAYS, MAX_IMPORT_LINES } from "../../platform/bounds/payouts.ts";
+import { MAX_IMPORT_DAYS } from "../../platform/bounds/payouts.ts";
 import { READS_AT_ONCE } from "../../platform/bounds/recount.ts";
+import { digest } from "../../platform/crypto/digest.ts";
 import { Problem } from "../../platform/input/problem.ts";
-import { type FieldError, fieldErrors } from "../../platform/input/validate.ts";
 import type { Env } from "../../platform/runtime/env.ts";
-import { DAY_MS } from "../../platform/time.ts";
 import { chunks } from "../batches.ts";
-import { markImported, readExpiredDays } from "../ledger/days-store.ts";
+import { findCarriedVideos } from "../catalogue/store.ts";
+import { EXPIRED_DAYS, markImported } from "../ledger/days-store.ts";
 import { logExpired } from "./days.ts";
-import { exportedLine, type ImportedLine, ownLine, toLoggedView } from "./line.ts";
+import { recordPart } from "./imports-store.ts";
+import { type ImportedLine, toLoggedView } from "./line.ts";
+import type { ImportReceipt } from "./schemas.ts";
+import { putSegment, segmentKey } from "./segments.ts";
+import { finishVoiding, importPrefix } from "./void.ts";
 
-function badLine(line: number, errors: FieldError[], status = 422, code = "invalid_input"): Problem {
-  const faults = errors.map(({ field, message }) => (field ? `${field}: ${message}` : message)).join("; ");
-  return new Problem(status, code, `line ${line}: ${faults}. Nothing was stored.`, { line, errors });
+interface DayOfImport {
+  day: string;
+  text: string;
+  views: number;
 }
 
-function parseLine(text: string, number: number, nowMs: number): ImportedLine {
-  const notAnObject = (message: string, status?: number, code?: string): Problem =>
-    badLine(number, [{ field: "", message: `${message}: write one JSON object on each line` }], status, code);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    throw notAnObject(`is not valid JSON (${(error as SyntaxError).message})`, 400, "invalid_json");
-  }
-  if (typeof value !== "object" || value === null || Array.isArray(value)) throw notAnObject("is not an object");
-  const { data, error } = ("v" in value ? exportedLine : ownLine).safeParse(value);
-  if (error) throw badLine(number, fieldErrors(error, ""));
-  if (Date.parse(data.at) > nowMs + DAY_MS) throw badLine(number, [{ field: "at", message: "is in the future" }]);
-  return data;
-}
-
-/** Blank lines are passed over, but keep their numbers, so that a fault is where an editor shows it. */
-function parseLines(body: string, nowMs: number): ImportedLine[] {
-  const lines: ImportedLine[] = [];
-  let number = 0;
-  for (const [line] of body.matchAll(/[^\r\n]*(?:\r*\n|\r|$)/g)) {
-    number++;
-    const text = line.trim();
-    if (text === "") continue;
-    if (lines.length === MAX_IMPORT_LINES)
-      throw new Problem(413, "too_many_lines", `The body is over ${MAX_IMPORT_LINES} lines. Send it in smaller parts.`);
-    lines.push(parseLine(text, number, nowMs));
-  }
-  return lines;
-}
-
-/** Checks every line, and only then stores a segment for each day. The same body gives the same segments. */
-export async function importLog(env: Env, body: string, nowMs: number): Promise<{ imported: number; days: string[] }> {
-  const lines = parseLines(body, nowMs);
+async function toDays(env: Env, lines: ImportedLine[]): Promise<DayOfImport[]> {
   const byDay = Map.groupBy(lines, ({ at }) => at.slice(0, 10));
   if (byDay.size > MAX_IMPORT_DAYS)
     throw new Problem(413, "too_many_days", `The body is over ${MAX_IMPORT_DAYS} days. Sort it by time, and split it.`);
-  const days = [...byDay.keys()].sort();
-  const [expired] = await readExpiredDays(env.DB, days);
-  if (expired) throw logExpired(expired);
-
-  const store = async ([day, some]: [string, ImportedLine[]]): Promise<void> => {
+  const days: DayOfImport[] = [];
+  for (const [day, some] of byDay) {
     let text = "";
     for (const line of some) text += `${JSON.stringify(await toLoggedView(env, line))}\n`;
-    await writeSegment(env.VIEW_LOG, day, text, some.length);
-  };
+    days.push({ day, text, views: some.length });
+  }
+  return days.sort((a, b) => (a.day < b.day ? -1 : 1));
+}
+
+/** Marks the days as changed, which keeps their logs from expiring, in one batch with `more`. */
+async function claimDays(db: D1Database, days: string[], ...more: D1PreparedStatement[]): Promise<void> {
+  const findExpired = db.prepare(EXPIRED_DAYS).bind(JSON.stringify(days));
+  const [found] = await db.batch<{ day: string }>([findExpired, markImported(db, days), ...more]);
+  const [expired] = found?.results ?? [];
+  if (expired) throw logExpired(expired.day);
+}
+
+async function carriedWarnings(db: D1Database, lines: ImportedLine[]): Promise<ImportReceipt["warnings"]> {
+  const carried = await findCarriedVideos(db, new Set(lines.map(({ video }) => video)));
+  if (carried.length === 0) return [];
+  const videos =
+    carried.length === 1 ? `"${carried[0]}" has` : `"${carried[0]}" and ${carried.length - 1} more videos have`;
+  const detail = `${videos} carriedViews. If those include the imported views, the public count has them twice: lower carriedViews.`;
+  return [{ code: "carried_views", detail }];
+}
+
+/** Stores a segment for each day of the lines. The same lines give the same segments, so a repeat changes nothing. */
+export async function importLines(env: Env, lines: ImportedLine[], namedId: string | undefined, nowMs: number) {
+  const byDay = await toDays(env, lines);
+  const days = byDay.map(({ day }) => day);
+  const part = await digest(byDay.map(({ text }) => text).join(""), 12);
+  const id = namedId ?? part;
+  const warnings = await carriedWarnings(env.DB, lines);
+  await finishVoiding(env, id);
+  await claimDays(env.DB, days, recordPart(env.DB, { id, part, views: lines.length, days }, nowMs));
+
+  async function store({ day, text, views }: DayOfImport): Promise<void> {
+    // The log has these very lines already if they were exported from it, or if the first release imported them.
+    if (await env.VIEW_LOG.head(await segmentKey(day, text))) return;
+    // An erasure may have rewritten the segment since, and a repeat must not undo that.
+    await putSegment(env.VIEW_LOG, `${importPrefix(day, id)}${part}.jsonl.gz`, text, views, { etagDoesNotMatch: "*" });
+  }
   for (const some of chunks(byDay, READS_AT_ONCE)) await Promise.all(some.map(store));
-  await markImported(env.DB, days);
-  return { imported: lines.length, days };
+  // A run that began meanwhile may have missed some of the segments.
+  await claimDays(env.DB, days);
+  return { id, imported: lines.length, days, warnings };
 }

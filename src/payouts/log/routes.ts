@@ -1,31 +1,38 @@
 import { readStrictText } from "../../http/body.ts";
 import { route } from "../../http/route.ts";
-import { dayPrefix, readSegment } from "../../journal/segment.ts";
-import { EXPORT_BYTES, EXPORT_PAGES, MAX_IMPORT_BYTES } from "../../platform/bounds/payouts.ts";
+import { isCsv, takesRows } from "../../http/rows.ts";
+import { dayPrefix } from "../../journal/segment.ts";
+import { EXPORT_BYTES, EXPORT_PAGES, MAX_IMPORT_BYTES, MAX_IMPORT_LINES } from "../../platform/bounds/payouts.ts";
 import { batches } from "../batches.ts";
 import { readExpiredDays } from "../ledger/days-store.ts";
-import * as schemas from "../schemas.ts";
-import { textStream } from "../text-stream.ts";
-import { getSegment, listSegments, logExpired, type Segment, UNLISTED } from "./days.ts";
-import { importLog } from "./import.ts";
+import { idPath, numberedQuery } from "../schemas.ts";
+import { listSegments, logExpired, type Segment, UNLISTED } from "./days.ts";
+import { JSON_LINES, logReply } from "./export.ts";
+import { importLines } from "./import.ts";
+import { listImports } from "./imports-store.ts";
+import { ownLine } from "./line.ts";
+import { parseImport } from "./parse.ts";
+import * as schemas from "./schemas.ts";
+import { voidImport } from "./void.ts";
 
-const JSON_LINES = "application/x-ndjson";
 const viewLog = { path: "/admin/log", access: "admin", failures: { 409: "The day's log has expired" } } as const;
-
-async function* linesOf(log: R2Bucket, segments: Segment[]): AsyncGenerator<string> {
-  for (const { key } of segments) yield await readSegment(await getSegment(log, key));
-}
 
 export const logRoutes = [
   route(
     {
       ...viewLog,
+      ...takesRows(ownLine({ timeZone: "UTC" }), MAX_IMPORT_LINES),
       method: "POST",
-      summary: "Add past views to the log, as up to 10,000 JSON lines",
-      consumes: JSON_LINES,
+      summary: "Add up to 10,000 past views to the log, as JSON lines, an array or CSV",
+      query: schemas.importQuery,
+      consumes: [JSON_LINES, "text/csv"],
       reply: schemas.importReceipt,
     },
-    async (_, c) => importLog(c.env, await readStrictText(c, MAX_IMPORT_BYTES), Date.now()),
+    async ({ query: { id, timeZone } }, c) => {
+      const body = await readStrictText(c, MAX_IMPORT_BYTES);
+      const { lines, ignored } = parseImport(body, { isCsv: isCsv(c), timeZone }, Date.now());
+      return { ...(await importLines(c.env, lines, id, Date.now())), ignored };
+    },
   ),
   route(
     {
@@ -46,9 +53,30 @@ export const logRoutes = [
       const [segments = []] = batches(listed, ({ bytes }) => bytes, EXPORT_BYTES);
       const ended = listing.ended && segments.length === listed.length;
       const next = new URLSearchParams({ day, cursor: segments.at(-1)?.key.slice(dayPrefix(day).length) ?? "" });
-      return new Response(textStream(linesOf(c.env.VIEW_LOG, segments)), {
-        headers: { "content-type": JSON_LINES, ...(!ended && { link: `</admin/log?${next}>; rel="next"` }) },
-      });
+      return logReply(c.env.VIEW_LOG, segments, ended ? null : `/admin/log?${next}`);
     },
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/imports",
+      access: "admin",
+      summary: "List imports into the log",
+      query: numberedQuery,
+      reply: schemas.logImports,
+    },
+    ({ query }, c) => listImports(c.env.DB, query.cursor),
+  ),
+  route(
+    {
+      method: "DELETE",
+      path: "/admin/imports/:id",
+      access: "admin",
+      summary: "Void an import, so that recounts no longer see it",
+      params: idPath,
+      reply: schemas.logImport,
+      failures: { 404: "There is no such import", 409: "The log of one of its days has expired" },
+    },
+    ({ params: { id } }, c) => voidImport(c.env, id),
   ),
 ];

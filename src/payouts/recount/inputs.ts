@@ -6,11 +6,12 @@ import { sum } from "../../platform/sum.ts";
 import { type DayHold, readHoldsOfDay } from "../../views/d1/final-store.ts";
 import { readBotList } from "../bots/store.ts";
 import { readOwnersRevision } from "../ledger/owners-store.ts";
+import { readKeptTerms, termsOf } from "../ledger/terms-store.ts";
 import { type Listing, listSegments, UNLISTED } from "../log/days.ts";
 import { RULES_VERSION } from "../rules/index.ts";
 import type { Job } from "./job.ts";
 import { planCost, readTasks } from "./planner.ts";
-import { ringsKey, segmentsKey, writeFindings, writeRecordOnce } from "./records.ts";
+import { segmentsKey, writeFindings, writeRecordOnce } from "./records.ts";
 import type { PlannedRun, Run, Steps } from "./run.ts";
 import { recordInputs, reportProgress } from "./runs-store.ts";
 
@@ -36,9 +37,8 @@ async function recordFindings(env: Env, run: Run, listing: Listing) {
     readBotList(env.DB),
     readOwnersRevision(env.DB),
   ]);
+  const { owners, rateCard } = await termsOf(env.DB, run, ownersRevision, await readKeptTerms(env.DB, run.day));
   const findingsKey = await writeFindings(env.VIEW_LOG, { holds, bots: bots.pseudonyms });
-  // Most days have no suspects, and then no stage writes this.
-  await writeRecordOnce(env.VIEW_LOG, ringsKey(run.id), []);
   await recordInputs(env.DB, run, {
     segments: listing.segments,
     logDigest: listing.digest,
@@ -48,20 +48,32 @@ async function recordFindings(env: Env, run: Run, listing: Listing) {
     findings: findingsKey,
     rulesVersion: RULES_VERSION,
     rules: run.rules,
+    rateCard,
   });
-  return { findingsKey, ownersRevision };
+  return { findingsKey, ownersRevision, owners };
 }
 
-/** Returns the run with its inputs, and a job for each page of its segments. */
-export async function planRun(env: Env, asked: Run, steps: Steps) {
+async function listPages(env: Env, run: Run, steps: Steps): Promise<{ pages: Job[]; listing: Listing }> {
   const pages: Job[] = [];
   let listing = UNLISTED;
   while (!listing.ended) {
     const from = listing;
-    const listed = await steps.do(`list-${from.segments}`, () => recordSegments(env, asked, from));
+    const listed = await steps.do(`list-${from.segments}`, () => recordSegments(env, run, from));
     pages.push(...listed.pages);
     listing = listed.listing;
   }
-  const run: PlannedRun = { ...asked, ...(await steps.do("inputs", () => recordFindings(env, asked, listing))) };
-  return { run, pages, logDigest: listing.digest };
+  return { pages, listing };
+}
+
+/** Fixes the segments of a run's day, and returns a job for each page of them. */
+export async function listLog(env: Env, run: Run, steps: Steps): Promise<{ pages: Job[]; logDigest: string }> {
+  const { pages, listing } = await listPages(env, run, steps);
+  return { pages, logDigest: listing.digest };
+}
+
+/** Returns the run with its inputs, and a job for each page of its segments. */
+export async function planRun(env: Env, asked: Run, steps: Steps): Promise<{ run: PlannedRun; pages: Job[] }> {
+  const { pages, listing } = await listPages(env, asked, steps);
+  const inputs = await steps.do("inputs", () => recordFindings(env, asked, listing));
+  return { run: { ...asked, ...inputs, logDigest: listing.digest }, pages };
 }

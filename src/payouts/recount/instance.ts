@@ -1,35 +1,49 @@
+import { currentConfig } from "../../config/cache.ts";
 import type { Env } from "../../platform/runtime/env.ts";
-import { logEvent, logFault } from "../../platform/runtime/log.ts";
-import { postStatements } from "../ledger/post.ts";
+import { logFault } from "../../platform/runtime/log.ts";
+import { followChain, type Link } from "../chain.ts";
+import { runChore } from "../chores.ts";
+import { advancePosting, FIRST_STATE, type PostingState } from "../posting/post.ts";
+import { countDay } from "./count.ts";
 import { planRun } from "./inputs.ts";
-import { planCost } from "./planner.ts";
-import { readOutcomes } from "./results-store.ts";
-import type { InstanceParams, Run, Steps } from "./run.ts";
-import { completeStatement, completeUnchanged, failRun, reportProgress } from "./runs-store.ts";
+import { type InstanceParams, type PlannedRun, RUN_FORMAT, type Run, type Steps } from "./run.ts";
+import { completeUnchanged, failRun, readRecount } from "./runs-store.ts";
 import { type Perform, Scheduler } from "./scheduler.ts";
-import { STAGE_NAMES, STAGES } from "./stages/index.ts";
+import { startQueuedRun, startRecount } from "./start.ts";
 import { performTask } from "./tasks.ts";
 import { tidyRun } from "./tidy.ts";
 
-async function post(env: Env, run: Run): Promise<void> {
-  await reportProgress(env.DB, run, Date.now(), { stage: "post" });
-  const outcomes = await readOutcomes(env.DB, run);
-  const complete = completeStatement(env.DB, run, outcomes, Date.now());
-  await env.DB.batch([...(run.final ? postStatements(env.DB, run) : []), complete]);
-  logEvent("recount_finished", { recount: run.id, day: run.day, final: run.final, ...outcomes });
+/** Returns false if another instance carries the posting on. */
+function post(env: Env, run: PlannedRun, steps: Steps, from: Link<PostingState>): Promise<boolean> {
+  return followChain(env, steps, from, {
+    advance: (state) => advancePosting(env, run, state),
+    stepName: ({ phase }) => phase,
+    paramsOf: (posting) => ({ run, posting }),
+  });
 }
 
-async function recount(env: Env, asked: Run, steps: Steps, perform: Perform): Promise<void> {
-  const { run, pages, logDigest } = await planRun(env, asked, steps);
-  if (logDigest === run.unlessLogDigest) return steps.do("unchanged", () => completeUnchanged(env.DB, run, Date.now()));
-
-  const scheduler = new Scheduler(env, run, run.id, steps, perform);
-  await scheduler.place(pages);
-  for (const stage of STAGE_NAMES) {
-    const shuffle = { stage, folder: STAGES[stage].input, round: 0 };
-    await scheduler.runHere([{ kind: "stage", id: stage, cost: planCost(0), shuffle }]);
+/** Returns false if another instance carries the run on. */
+async function recount(env: Env, asked: Run, steps: Steps, perform: Perform): Promise<boolean> {
+  const { run, pages } = await planRun(env, asked, steps);
+  if (run.logDigest === run.unlessLogDigest && !run.restate) {
+    await steps.do("unchanged", () => completeUnchanged(env.DB, run, Date.now()));
+    return true;
   }
-  await steps.do("post", () => post(env, run));
+  await countDay(env, run, steps, new Scheduler(env, run, run.id, steps, perform), pages);
+  return post(env, run, steps, { chain: `${run.id}-post`, step: 0, state: FIRST_STATE });
+}
+
+/** Another release began the run, and its steps and work files mean nothing to this one. So a new run takes its day. */
+async function replaceRun(env: Env, { id, number, day }: Pick<Run, "id" | "number" | "day">): Promise<void> {
+  const old = await readRecount(env.DB, id, Date.now());
+  if (old?.status !== "running") return;
+  const { document } = await currentConfig(env);
+  const next = await startRecount(env, document, { day, trigger: old.trigger }, Date.now());
+  await failRun(env.DB, { number }, `A deploy interrupted the run, and ${next} took its place.`, Date.now());
+}
+
+async function startNext(env: Env, run: Run, steps: Steps): Promise<void> {
+  if (run.queued) await steps.do("next", () => startQueuedRun(env, `after ${run.id}`, Date.now()));
 }
 
 /** The body of the Workflow. `perform` does each task, so that a plan can also be followed without its data. */
@@ -39,16 +53,23 @@ export async function runInstance(
   steps: Steps,
   perform = performTask,
 ): Promise<void> {
+  if ("chore" in params) return runChore(env, params.chore, steps);
   const { run } = params;
+  if (run.format !== RUN_FORMAT) return "jobs" in params ? undefined : steps.do("replace", () => replaceRun(env, run));
   try {
-    if ("jobs" in params) await new Scheduler(env, params.run, params.instance, steps, perform).runHere(params.jobs);
-    else await recount(env, run, steps, perform);
+    if ("jobs" in params)
+      return await new Scheduler(env, params.run, params.instance, steps, perform).runHere(params.jobs);
+    const ending =
+      "posting" in params ? post(env, params.run, steps, params.posting) : recount(env, run, steps, perform);
+    if (!(await ending)) return;
   } catch (error) {
     await steps.do("fail", async () => {
       logFault("recount_failed", error, { recount: run.id, day: run.day });
       await failRun(env.DB, run, error instanceof Error ? error.message : String(error), Date.now());
     });
+    if (!("jobs" in params)) await startNext(env, run, steps);
     throw error;
   }
-  if (!("jobs" in params)) await steps.do("tidy", () => tidyRun(env, run));
+  await startNext(env, run, steps);
+  await steps.do("tidy", () => tidyRun(env, run));
 }

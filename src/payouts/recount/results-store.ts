@@ -1,13 +1,17 @@
-import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
+// A run's result before it is priced: a table with a row for each video, and one for the whole day.
+
 import type { Env } from "../../platform/runtime/env.ts";
 import { sum } from "../../platform/sum.ts";
-import { batches } from "../batches.ts";
-import { ownerOnDay } from "../ledger/owners-store.ts";
+import { listObjects } from "../listing.ts";
 import type { Outcome } from "../reasons.ts";
-import type { PlannedRun, Run } from "./run.ts";
+import { findRow, type Row, writeTable } from "../tables/table.ts";
+import type { Run } from "./run.ts";
+import { workPrefix } from "./work-files.ts";
 
-/** Stands in for an outcome on the one row, with no video, that has the number of lines read from the log. */
+/** Stands in for an outcome on the one count, with no video, that has the number of lines read from the log. */
 export const LINES_READ = "read";
+/** The key of the row that adds up all the others. It sorts first. */
+export const DAY_TOTALS = [""];
 
 export type Outcomes = Partial<Record<Outcome, number>>;
 
@@ -24,41 +28,51 @@ export interface Count {
   views: number;
 }
 
-/** Stores one task's counts. Doing it again changes nothing. */
-export async function writeCounts(env: Env, run: PlannedRun, _taskId: string, counts: Iterable<Count>): Promise<void> {
-  const byOutcome = Map.groupBy(counts, ({ video, outcome }) => `${outcome} ${video}`);
-  const rows = Array.from(byOutcome.values(), (alike): [string, string, number] => {
-    return [alike[0]?.video ?? "", alike[0]?.outcome ?? "", sum(alike, ({ views }) => views)];
-  });
-  await writeResults(env.DB, run, rows);
-}
+/** A `Count` as its video's row stores it. */
+export type StoredCount = [outcome: string, views: number, country?: string, caseId?: string, withheld?: boolean];
 
-/** Gathers rows for posting, each with the video's creator. A row that is written again is passed over. */
-export async function writeResults(
-  db: D1Database,
-  run: PlannedRun,
-  rows: Iterable<[video: string, outcome: string, views: number]>,
-): Promise<void> {
-  const insert = db.prepare(`
-    INSERT INTO recount_results
-    SELECT ?1, value ->> 0, value ->> 1, COALESCE(${ownerOnDay("?2", "value ->> 0", "?3")}, ''), value ->> 2
-    FROM json_each(?4) WHERE EXISTS (SELECT 1 FROM recounts WHERE run = ?1 AND status = 'running')
-    ON CONFLICT DO NOTHING`);
-  for (const some of batches(rows, ([video]) => video.length + 24, D1_BATCH_BYTES / 2)) {
-    await insert.bind(run.number, run.day, run.ownersRevision, JSON.stringify(some)).run();
-  }
-}
-
-/** The run's views by outcome. Throws unless each line that it read has exactly one. */
-export async function readOutcomes(db: D1Database, run: Run): Promise<Outcomes> {
-  const query = db.prepare("SELECT outcome, SUM(views) AS views FROM recount_results WHERE run = ? GROUP BY outcome");
-  const { results } = await query.bind(run.number).all<{ outcome: string; views: number }>();
-  const { [LINES_READ]: read = 0, ...outcomes } = Object.fromEntries(results.map((row) => [row.outcome, row.views]));
-  const settled = sum(Object.values(outcomes), (views) => views);
-  if (settled !== read) throw new Error(`The run read ${read} views but settled ${settled}, so it posts nothing.`);
+export function viewsByOutcome(counts: StoredCount[]): Record<string, number> {
+  const outcomes: Record<string, number> = {};
+  for (const [outcome, views] of counts) outcomes[outcome] = (outcomes[outcome] ?? 0) + views;
   return outcomes;
 }
 
-export async function deleteResults(db: D1Database, runNumber: number): Promise<void> {
-  await db.prepare("DELETE FROM recount_results WHERE run = ?").bind(runNumber).run();
+function toStored({ outcome, views, country, caseId, withheld }: Count): StoredCount {
+  if (caseId || withheld) return [outcome, views, country, caseId, withheld];
+  return country ? [outcome, views, country] : [outcome, views];
+}
+
+const countsPrefix = (run: Run): string => `${workPrefix(run.id)}counts/`;
+
+/** Stores one task's counts. Doing it again changes nothing. */
+export async function writeCounts(env: Env, run: Run, taskId: string, counts: Iterable<Count>): Promise<void> {
+  const byVideo = new Map<string, StoredCount[]>();
+  const totals = new Map<string, number>();
+  for (const count of counts) {
+    totals.set(count.outcome, (totals.get(count.outcome) ?? 0) + count.views);
+    if (count.outcome === LINES_READ) continue;
+    byVideo.set(count.video, [...(byVideo.get(count.video) ?? []), toStored(count)]);
+  }
+  const rows = Array.from(byVideo, ([video, stored]): Row<StoredCount[]> => [[video], stored]);
+  rows.push([DAY_TOTALS, [...totals]]);
+  await writeTable(env.VIEW_LOG, rows, { name: `${countsPrefix(run)}${taskId}.json`, sliceBytes: sliceBytesOf(run) });
+}
+
+/** Parsed rows take far more memory than work lines do. */
+export const sliceBytesOf = ({ sizes }: Run): number => sizes.taskBytes / 8;
+
+/** The tables that a run's tasks wrote. */
+export async function listCounts(log: R2Bucket, run: Run): Promise<string[]> {
+  const names: string[] = [];
+  for await (const { key } of listObjects(log, { prefix: countsPrefix(run) }))
+    if (key.endsWith(".json")) names.push(key);
+  return names;
+}
+
+/** The views by outcome in a run's merged table. Throws unless each line that the run read has exactly one. */
+export async function readOutcomes(log: R2Bucket, counts: string): Promise<Outcomes> {
+  const { [LINES_READ]: read = 0, ...outcomes } = viewsByOutcome((await findRow(log, counts, DAY_TOTALS)) ?? []);
+  const judged = sum(Object.values(outcomes), (views) => views);
+  if (judged !== read) throw new Error(`The run read ${read} views but judged ${judged}, so it posts nothing.`);
+  return outcomes;
 }

@@ -1,5 +1,12 @@
+import type { Link } from "../chain.ts";
+import type { Chore } from "../chores.ts";
+import type { Owners } from "../ledger/owners-store.ts";
+import type { PostingState } from "../posting/post.ts";
 import type { RecountInputs, RuleSettings } from "../schemas.ts";
 import type { Job } from "./job.ts";
+
+/** Versions a run, its jobs, its steps and its work files, since an instance can outlive a deploy. */
+export const RUN_FORMAT = 2;
 
 /** How finely a run cuts its work. The result does not depend on it. */
 export interface Sizes {
@@ -8,31 +15,39 @@ export interface Sizes {
   instanceSubrequests: number;
 }
 
-/** What is settled when a run is asked for. */
+/** What is fixed when a run is asked for. */
 export interface Run {
-  /** Versions this, the jobs and the work files, since an instance can outlive a deploy. */
-  format: 1;
+  format: typeof RUN_FORMAT;
   id: string;
   /** Higher for a run that was asked for later. */
   number: number;
   day: string;
   final: boolean;
   rules: RuleSettings;
-  /** On offer to a day that has no rate yet. */
-  microsPerView: number | null;
+  /** Prices the day at `rateCard` and the present owners, whatever it has been paid by. */
+  restate: boolean;
+  /** The id of the day's rates as they are configured now. A day that has been paid keeps its own. */
+  rateCard: string;
   currency: string;
   sizes: Sizes;
+  /** It waited in the queue, and starts the next run there when it ends. */
+  queued: boolean;
   /** The run has nothing to do if the log still has this digest. */
   unlessLogDigest?: string;
 }
 
 /** A run that has fixed what it reads besides the log. */
-export interface PlannedRun extends Run, Pick<RecountInputs, "ownersRevision"> {
+export interface PlannedRun extends Run, Pick<RecountInputs, "ownersRevision" | "logDigest"> {
   findingsKey: string;
+  owners: Owners;
 }
 
-/** An instance is a whole run, or a child that does some jobs of one. */
-export type InstanceParams = { run: Run } | { run: PlannedRun; instance: string; jobs: Job[] };
+/** An instance is a whole run, a child that does some jobs of one, the rest of a long posting, or other work. */
+export type InstanceParams =
+  | { run: Run }
+  | { run: PlannedRun; instance: string; jobs: Job[] }
+  | { run: PlannedRun; posting: Link<PostingState> }
+  | { chore: Link<Chore> };
 
 /** What a run needs of a Workflow. `work` may run more than once, and its result is kept as JSON under its name. */
 export interface Steps {

@@ -6,7 +6,9 @@ import type { Recount, RecountInputs, RecountProgress } from "../schemas.ts";
 import type { Outcomes } from "./results-store.ts";
 import type { Run } from "./run.ts";
 
-interface RunRow extends Pick<Recount, "id" | "day" | "status" | "error"> {
+interface RunRow extends Pick<Recount, "id" | "day" | "status" | "error" | "note"> {
+  restate: 0 | 1;
+  posted: 0 | 1;
   run: number;
   final: 0 | 1;
   started_by: Recount["trigger"];
@@ -21,7 +23,7 @@ interface RunRow extends Pick<Recount, "id" | "day" | "status" | "error"> {
   updated_ms: number;
 }
 
-function toRecount({ id, day, status, error, ...row }: RunRow): Recount {
+function toRecount({ id, day, status, error, note, ...row }: RunRow): Recount {
   const { payable = 0, ...dropped }: Outcomes = JSON.parse(row.outcomes);
   return {
     id,
@@ -29,6 +31,9 @@ function toRecount({ id, day, status, error, ...row }: RunRow): Recount {
     status,
     final: row.final === 1,
     trigger: row.started_by,
+    restate: row.restate === 1,
+    note,
+    posted: row.posted === 1,
     logged: payable + sum(Object.values(dropped), (views) => views),
     payable,
     dropped,
@@ -43,21 +48,54 @@ function toRecount({ id, day, status, error, ...row }: RunRow): Recount {
   };
 }
 
-/** Records a run, and returns its number. */
-export async function insertRun(
+/** A run that has no number yet. */
+export type NewRun = Omit<Run, "number">;
+
+/**
+ * Records runs, and returns their numbers in order. One that was recorded already is left as it is. A run that is asked
+ * for while its day is being restated restates too, since it would otherwise replace that run and undo the request.
+ */
+export async function insertRuns(
   db: D1Database,
-  { id, day, final, trigger }: Pick<Recount, "id" | "day" | "final" | "trigger">,
+  runs: NewRun[],
+  { trigger, note }: { trigger: Recount["trigger"]; note?: string },
   nowMs: number,
-): Promise<number> {
+): Promise<Run[]> {
   const insert = db.prepare(`
-    INSERT INTO recounts (id, day, final, started_by, started_ms, updated_ms) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
-    RETURNING run`);
-  return Number(await insert.bind(id, day, Number(final), trigger, nowMs).first("run"));
+    INSERT INTO recounts (id, day, final, started_by, started_ms, updated_ms, stage, queued, restate, note)
+    SELECT value ->> 'id', value ->> 'day', value ->> 'final', ?2, ?3, ?3,
+      IIF(value ->> 'queued', 'queued', 'plan'), IIF(value ->> 'queued', value, NULL),
+      value ->> 'restate' OR restating.run IS NOT NULL, COALESCE(?4, restating.note)
+    FROM json_each(?1) LEFT JOIN recounts AS restating ON restating.run = (
+      SELECT MAX(run) FROM recounts WHERE day = value ->> 'day' AND restate AND status = 'running' AND stage != 'done'
+        AND (stage = 'queued' OR updated_ms >= ?3 - ${RECOUNT_SILENCE_MS}))
+    WHERE true ORDER BY key
+    ON CONFLICT (id) DO UPDATE SET day = excluded.day RETURNING id, run, restate`);
+  const { results } = await insert.bind(JSON.stringify(runs), trigger, nowMs, note ?? null).all<RunRow>();
+  const rows = new Map(results.map((row) => [row.id, row]));
+  return runs.map((run) => ({ ...run, number: rows.get(run.id)?.run ?? 0, restate: rows.get(run.id)?.restate === 1 }));
+}
+
+/** Takes the oldest run from the queue. Asking again with the same `turn` gives the same run. */
+export async function takeQueuedRun(db: D1Database, turn: string, nowMs: number): Promise<Run | null> {
+  const take = db.prepare(`
+    UPDATE recounts SET turn = ?1, stage = IIF(stage = 'queued', 'plan', stage), updated_ms = ?2
+    WHERE run = (
+      SELECT run FROM recounts INDEXED BY recounts_queued
+      WHERE queued IS NOT NULL AND (turn = ?1 OR (turn IS NULL AND status = 'running')) ORDER BY turn IS NULL, run LIMIT 1)
+    RETURNING queued, run, restate`);
+  const row = await take.bind(turn, nowMs).first<RunRow & { queued: string }>();
+  return row && { ...JSON.parse(row.queued), number: row.run, restate: row.restate === 1 };
+}
+
+export async function readQueuedDays(db: D1Database): Promise<string[]> {
+  const query = db.prepare("SELECT day FROM recounts WHERE queued IS NOT NULL AND turn IS NULL AND status = 'running'");
+  return (await query.all<{ day: string }>()).results.map(({ day }) => day);
 }
 
 /** A run that has ended stays as it ended. */
-const update = (db: D1Database, changes: string): D1PreparedStatement =>
-  db.prepare(`UPDATE recounts SET ${changes} WHERE run = ?1 AND status = 'running'`);
+const update = (db: D1Database, changes: string, returning = ""): D1PreparedStatement =>
+  db.prepare(`UPDATE recounts SET ${changes} WHERE run = ?1 AND status = 'running' ${returning}`);
 
 /** Also shows that the run is alive. A step that runs twice is counted twice, so the figures are only a guide. */
 export async function reportProgress(
@@ -70,14 +108,27 @@ export async function reportProgress(
   await update(db, changes).bind(run.number, nowMs, stage, done, planned).run();
 }
 
+/** Shows that the run is alive and posting. Returns false if it has ended. */
+export async function reportPosting(db: D1Database, run: Run, nowMs: number): Promise<boolean> {
+  const report = update(db, "updated_ms = ?2, stage = IIF(stage = 'done', stage, 'post')", "RETURNING 1");
+  return (await report.bind(run.number, nowMs).first()) !== null;
+}
+
 export async function recordInputs(db: D1Database, run: Run, inputs: RecountInputs): Promise<void> {
   await update(db, "inputs = ?2").bind(run.number, JSON.stringify(inputs)).run();
 }
 
 const COMPLETE = "status = 'complete', stage = 'done', tasks_done = tasks, updated_ms = ?2";
 
-export const completeStatement = (db: D1Database, run: Run, outcomes: Outcomes, nowMs: number): D1PreparedStatement =>
-  update(db, `${COMPLETE}, outcomes = ?3`).bind(run.number, nowMs, JSON.stringify(outcomes));
+export async function completeRun(
+  db: D1Database,
+  run: Run,
+  { outcomes, superseded }: { outcomes: Outcomes; superseded: boolean },
+  nowMs: number,
+): Promise<void> {
+  const complete = update(db, `${COMPLETE}, outcomes = ?3, superseded = ?4`);
+  await complete.bind(run.number, nowMs, JSON.stringify(outcomes), Number(superseded)).run();
+}
 
 /** Completes a run with the figures of the one that last posted its day. */
 export async function completeUnchanged(db: D1Database, run: Run, nowMs: number): Promise<void> {
@@ -85,23 +136,27 @@ export async function completeUnchanged(db: D1Database, run: Run, nowMs: number)
   await update(db, `${COMPLETE}, outcomes = (${posted})`).bind(run.number, nowMs, run.day).run();
 }
 
-export async function failRun(db: D1Database, run: Run, error: string, nowMs: number): Promise<void> {
-  await update(db, "status = 'failed', updated_ms = ?2, error = ?3").bind(run.number, nowMs, error).run();
+/** Ends a run with the error ?2. One that has posted is complete instead, and the night finishes its public counts. */
+const STOP = "status = IIF(stage = 'done', 'complete', 'failed'), error = IIF(stage = 'done', NULL, ?2)";
+
+export async function failRun(db: D1Database, run: Pick<Run, "number">, error: string, nowMs: number): Promise<void> {
+  await update(db, `${STOP}, updated_ms = ?3`).bind(run.number, error, nowMs).run();
 }
 
 export async function markTidied(db: D1Database, runNumber: number): Promise<void> {
-  await db.prepare("UPDATE recounts SET tidied = 1 WHERE run = ?").bind(runNumber).run();
+  await db.prepare("UPDATE recounts SET tidied = 1, queued = NULL WHERE run = ?").bind(runNumber).run();
 }
 
 /** A dead run cannot say so. Whoever reads the runs first fails the silent ones, which can then never post. */
 async function selectRuns(db: D1Database, nowMs: number, clauses: string, ...values: unknown[]): Promise<RunRow[]> {
+  const stopSilent = db.prepare(`
+    UPDATE recounts SET ${STOP} WHERE NOT tidied AND status = 'running' AND stage != 'queued' AND updated_ms < ?1`);
+  const select = db.prepare(`
+    SELECT *, EXISTS (SELECT 1 FROM postings WHERE run = recounts.run AND posted_ms IS NOT NULL) AS posted
+    FROM recounts ${clauses}`);
   const [, found] = await db.batch<RunRow>([
-    db
-      .prepare(
-        "UPDATE recounts SET status = 'failed', error = ? WHERE NOT tidied AND status = 'running' AND updated_ms < ?",
-      )
-      .bind("The run stopped reporting progress, and posted nothing.", nowMs - RECOUNT_SILENCE_MS),
-    db.prepare(`SELECT * FROM recounts ${clauses}`).bind(...values),
+    stopSilent.bind(nowMs - RECOUNT_SILENCE_MS, "The run stopped reporting progress, and posted nothing."),
+    select.bind(...values),
   ]);
   return found?.results ?? [];
 }
@@ -128,4 +183,19 @@ export async function listRecounts(db: D1Database, day: string | undefined, befo
 export async function listUntidied(db: D1Database, most: number, nowMs: number): Promise<Pick<Run, "id" | "number">[]> {
   const rows = await selectRuns(db, nowMs, "WHERE NOT tidied AND status != 'running' LIMIT ?", most);
   return rows.map(({ id, run }) => ({ id, number: run }));
+}
+
+/** A run of the first release gathered its result in D1, and may have been cut short by the upgrade. */
+export async function deleteOldResults(db: D1Database, runNumber: number): Promise<void> {
+  await db.prepare("DELETE FROM recount_results WHERE run = ?").bind(runNumber).run();
+}
+
+export async function readNewestRun(db: D1Database): Promise<number> {
+  return (await db.prepare("SELECT MAX(run) AS run FROM recounts").first<number>("run")) ?? 0;
+}
+
+/** Whether a run numbered up to `upTo` has begun and not ended. */
+export async function isAnyRunning(db: D1Database, upTo: number, nowMs: number): Promise<boolean> {
+  const clauses = "WHERE NOT tidied AND status = 'running' AND stage != 'queued' AND run <= ? LIMIT 1";
+  return (await selectRuns(db, nowMs, clauses, upTo)).length > 0;
 }

@@ -1,61 +1,112 @@
 import type { ConfigDocument } from "../../config/schema.ts";
 import { isBeforePayouts } from "../../config/settings/payouts.ts";
-import { FINAL_AFTER_MS } from "../../platform/bounds/payouts.ts";
+import { FINAL_AFTER_MS, RECOUNTS_AT_ONCE } from "../../platform/bounds/payouts.ts";
 import { INSTANCE_SUBREQUESTS, TASK_BYTES, TASK_FILES } from "../../platform/bounds/recount.ts";
 import { randomId } from "../../platform/crypto/digest.ts";
 import { unsetSecret } from "../../platform/crypto/secrets.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import { DAY_MS } from "../../platform/time.ts";
 import { readFinalDays } from "../ledger/days-store.ts";
+import { rateCardOf } from "../ledger/pricing.ts";
+import { saveRateCards } from "../ledger/terms-store.ts";
+import { retried } from "../retried.ts";
 import type { Recount, RuleSettings } from "../schemas.ts";
-import type { Run, Sizes } from "./run.ts";
-import { failRun, insertRun } from "./runs-store.ts";
+import { RUN_FORMAT, type Run, type Sizes } from "./run.ts";
+import { failRun, insertRuns, type NewRun, takeQueuedRun } from "./runs-store.ts";
 import { startInstance } from "./scheduler.ts";
 
 const SIZES: Sizes = { taskBytes: TASK_BYTES, taskFiles: TASK_FILES, instanceSubrequests: INSTANCE_SUBREQUESTS };
 
 export const isFinal = (day: string, nowMs: number): boolean => nowMs >= Date.parse(day) + DAY_MS + FINAL_AFTER_MS;
 
-async function rulesFor(db: D1Database, { payouts, views }: ConfigDocument, day: string): Promise<RuleSettings> {
-  // Turning anonymous plays off says nothing of the ones that were paid already.
-  const posted = views.anonymous === "off" ? (await readFinalDays(db, day)).get(day) : undefined;
+export type DayToRecount = Pick<Run, "day" | "unlessLogDigest">;
+
+export interface Request {
+  trigger: Recount["trigger"];
+  restate?: boolean;
+  note?: string;
+}
+
+/** A nightly run keeps the settings of the day's last final run, so that nobody's pay changes by the way. */
+function rulesFor(document: ConfigDocument, day: string, { trigger }: Request, last?: RuleSettings): RuleSettings {
+  const { payouts, views } = document;
+  const beforePayouts = isBeforePayouts(payouts, day);
+  if (last && trigger === "cron") return { ...last, beforePayouts };
   return {
     ringAccounts: payouts.ringAccounts,
     anonymousPerAddress: payouts.anonymousPerAddress,
-    anonymousPaid: posted?.inputs.rules.anonymousPaid ?? views.anonymous === "paid",
-    beforePayouts: isBeforePayouts(payouts, day),
+    // Turning anonymous plays off says nothing of the ones that were paid already.
+    anonymousPaid: views.anonymous === "off" ? (last?.anonymousPaid ?? false) : views.anonymous === "paid",
+    beforePayouts,
   };
 }
 
-/** Records a run, starts its Workflow, and returns its id. */
-export async function startRecount(
+async function recordRuns(
   env: Env,
   document: ConfigDocument,
-  { day, trigger, unlessLogDigest }: Pick<Recount, "day" | "trigger"> & Pick<Run, "unlessLogDigest">,
+  days: DayToRecount[],
+  request: Request,
+  queued: boolean,
   nowMs: number,
-): Promise<string> {
+) {
   // Without it, a creator's own views could not be told.
   if (!env.HASH_SECRET) throw unsetSecret("HASH_SECRET");
-  const id = `${day}-${randomId(6)}`;
-  const final = isFinal(day, nowMs);
-  const rules = await rulesFor(env.DB, document, day);
-  const run: Run = {
-    format: 1,
-    id,
-    number: await insertRun(env.DB, { id, day, final, trigger }, nowMs),
-    day,
-    final,
-    rules,
-    microsPerView: document.payouts.microsPerView ?? null,
-    currency: document.payouts.currency,
-    sizes: SIZES,
-    unlessLogDigest,
-  };
+  const cards = days.map(({ day }) => rateCardOf(document.payouts, day));
+  const [finalDays, cardIds] = await retried(() =>
+    Promise.all([readFinalDays(env.DB, days.length === 1 ? days[0]?.day : ""), saveRateCards(env.DB, cards)]),
+  );
+  const runs = days.map(
+    ({ day, unlessLogDigest }, index): NewRun => ({
+      format: RUN_FORMAT,
+      id: `${day}-${randomId(6)}`,
+      day,
+      final: isFinal(day, nowMs),
+      rules: rulesFor(document, day, request, finalDays.get(day)?.inputs.rules),
+      restate: request.restate ?? false,
+      rateCard: cardIds[index] ?? "",
+      currency: document.payouts.currency,
+      sizes: SIZES,
+      queued,
+      unlessLogDigest,
+    }),
+  );
+  return retried(() => insertRuns(env.DB, runs, request, nowMs));
+}
+
+async function startRun(env: Env, run: Run, nowMs: number): Promise<void> {
   try {
-    await startInstance(env, id, { run });
+    await retried(() => startInstance(env, run.id, { run }));
   } catch (error) {
     await failRun(env.DB, run, "The Workflow could not be started.", nowMs);
     throw error;
   }
-  return id;
+}
+
+/** Records a run, starts its Workflow at once, and returns its id. */
+export async function startRecount(env: Env, document: ConfigDocument, request: Request & DayToRecount, nowMs: number) {
+  const [run] = (await recordRuns(env, document, [request], request, false, nowMs)) as [Run];
+  await startRun(env, run, nowMs);
+  return run.id;
+}
+
+/** Starts the oldest queued run, and returns false if there is none. It starts no second one for the same `turn`. */
+export async function startQueuedRun(env: Env, turn: string, nowMs: number): Promise<boolean> {
+  const run = await retried(() => takeQueuedRun(env.DB, turn, nowMs));
+  if (run) await startRun(env, run, nowMs);
+  return run !== null;
+}
+
+/** Queues a run for each day, and starts the first few of the queue. Each starts another when it ends. */
+export async function queueRecounts(
+  env: Env,
+  document: ConfigDocument,
+  days: DayToRecount[],
+  request: Request,
+  nowMs: number,
+) {
+  const runs = days.length > 0 ? await recordRuns(env, document, days, request, true, nowMs) : [];
+  for (let started = 0; started < RECOUNTS_AT_ONCE; started++) {
+    if (!(await startQueuedRun(env, randomId(8), nowMs))) break;
+  }
+  return runs.map(({ id }) => id);
 }

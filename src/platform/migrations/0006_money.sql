@@ -21,13 +21,24 @@ END;
 -- Videos to which the site sent new accounts.
 CREATE TABLE promoted_videos (video TEXT PRIMARY KEY) WITHOUT ROWID;
 
--- The first and last day on which a video was posted with no creator. They are recounted once it has one.
+-- The first and last day on which a video was posted with no creator, and the revision that has given it one since.
 CREATE TABLE unassigned_videos (
   video TEXT PRIMARY KEY,
   first_day TEXT NOT NULL,
-  last_day TEXT NOT NULL
+  last_day TEXT NOT NULL,
+  assigned INTEGER
 ) WITHOUT ROWID;
-INSERT INTO unassigned_videos SELECT video, MIN(day), MAX(day) FROM ledger WHERE creator = '' GROUP BY video;
+CREATE INDEX unassigned_videos_assigned ON unassigned_videos (assigned) WHERE assigned IS NOT NULL;
+INSERT INTO unassigned_videos
+SELECT video, MIN(day), MAX(day), (
+  SELECT IIF(owner.creator IS NULL, NULL, revision) FROM video_owners AS owner
+  WHERE owner.video = ledger.video ORDER BY revision DESC LIMIT 1)
+FROM ledger WHERE creator = '' GROUP BY video;
+CREATE TRIGGER video_assigned AFTER INSERT ON video_owners
+BEGIN
+  UPDATE unassigned_videos SET assigned = IIF(COALESCE(new.creator, new.shares) IS NULL, NULL, new.revision)
+  WHERE video = new.video;
+END;
 
 -- The rates in force on some day, as JSON, named by their hash. Days with the same rates share a row.
 CREATE TABLE rate_cards (
@@ -37,9 +48,10 @@ CREATE TABLE rate_cards (
 
 ALTER TABLE recounts ADD COLUMN restate INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE recounts ADD COLUMN note TEXT;
--- The parameters of a run that waits for its turn.
-ALTER TABLE recounts ADD COLUMN waiting TEXT;
-CREATE INDEX recounts_waiting ON recounts (run) WHERE waiting IS NOT NULL;
+-- A queued run's parameters, until it ends, and a name for the turn that started it.
+ALTER TABLE recounts ADD COLUMN queued TEXT;
+ALTER TABLE recounts ADD COLUMN turn TEXT;
+CREATE INDEX recounts_queued ON recounts (run) WHERE queued IS NOT NULL;
 
 -- A final run's result. It is staged in small batches, and counts from the moment that `posted_ms` is set.
 CREATE TABLE postings (
@@ -62,12 +74,15 @@ CREATE TABLE postings (
   -- The day's unassigned views that its month shows.
   unassigned_views INTEGER NOT NULL DEFAULT 0,
   posted_ms INTEGER,
-  -- The last video whose public count has followed this posting. Null once all have.
-  published_to TEXT DEFAULT '',
+  -- Its place among the postings that count, from 1. Public counts follow them in this order.
+  sequence INTEGER UNIQUE,
+  -- JSON: how far the public counts have followed it. Null once they all have.
+  publishing TEXT DEFAULT '{}',
   UNIQUE (run, attempt)
 );
 CREATE INDEX postings_by_month ON postings (month, day) WHERE posted_ms IS NOT NULL;
-CREATE INDEX postings_unpublished ON postings (day) WHERE posted_ms IS NOT NULL AND published_to IS NOT NULL;
+CREATE INDEX postings_by_day ON postings (day, sequence);
+CREATE INDEX postings_unpublished ON postings (sequence) WHERE sequence IS NOT NULL AND publishing IS NOT NULL;
 ALTER TABLE final_days ADD COLUMN posting INTEGER;
 
 -- What a posting changed for a creator. One whose videos fill several parts of the posting has a row for each.
@@ -121,7 +136,7 @@ CREATE TABLE withheld (
   PRIMARY KEY (month, creator)
 ) STRICT, WITHOUT ROWID;
 
--- Days that a run numbered above `after_run` has to recount, at any age.
+-- Days that a run numbered above `after_run` has to recount, at any age, for a cause other than an import.
 CREATE TABLE due_days (
   day TEXT NOT NULL,
   cause TEXT NOT NULL,

@@ -1,0 +1,86 @@
+import * as z from "zod";
+import { ignoredColumns } from "../../http/rows.ts";
+import { MAX_SHARES } from "../../platform/bounds/payouts.ts";
+import { text, whole, word } from "../../platform/input/fields.ts";
+import { sum } from "../../platform/sum.ts";
+import { registeredVideo, registration } from "../../views/schemas.ts";
+import type { Shares } from "../ledger/pricing.ts";
+import { cursor, cursorInQuery, textOrNumber } from "../schemas.ts";
+
+const percents = z
+  .record(text, whole(1, 100))
+  .refine((shares) => Object.keys(shares).length <= MAX_SHARES, `can name at most ${MAX_SHARES} creators`)
+  .refine((shares) => sum(Object.values(shares)) === 100, "must be whole percents that add up to 100");
+
+/** Shares in a CSV cell, as in `ana:70; bo:30`. */
+export const sharesText = (shares: Shares): string => {
+  const pairs = Object.entries(shares).map(([creator, percent]) => `${creator}:${percent}`);
+  return Object.keys(shares).some((creator) => /[:=,;|{]|^\s|\s$/.test(creator))
+    ? JSON.stringify(shares)
+    : pairs.join("; ");
+};
+
+const HOLDER = /([^:=]+)[:=] ?(\d+) ?%?(?:[\s,;|]+|$)/gy;
+
+/** Reads a cell as JSON, or as `sharesText` writes it. `undefined` if it is neither. */
+function parseShares(cell: string): unknown {
+  if (cell.startsWith("{")) {
+    try {
+      return JSON.parse(cell);
+    } catch {
+      return undefined;
+    }
+  }
+  const holders = [...cell.matchAll(HOLDER)];
+  if (sum(holders, ([matched]) => matched.length) < cell.length) return undefined;
+  return Object.fromEntries(holders.map(([, creator = "", percent]) => [creator.trim(), Number(percent)]));
+}
+
+const percentsInCell = z
+  .string()
+  .trim()
+  .max(MAX_SHARES * 300)
+  .transform(parseShares)
+  .refine((shares) => shares !== undefined, 'must be written like "ana:70; bo:30"')
+  .pipe(percents);
+
+/** Catalogues give a length as a clock shows it: `3:25` or `1:03:25`. */
+function fromClock(value: unknown): unknown {
+  const [, hours = 0, minutes, seconds] = /^(?:(\d+):)?(\d+):([0-5]\d)$/.exec(String(value)) ?? [];
+  return seconds ? `${3600 * Number(hours) + 60 * Number(minutes) + Number(seconds)}s` : value;
+}
+
+const fields = {
+  ...registration.shape,
+  creator: textOrNumber.nullable().optional().describe("Who is paid: the same id that the creator has as a viewer."),
+  shares: z
+    .union([percents, percentsInCell], { error: 'must be percents by creator, such as {"ana": 70, "bo": 30}' })
+    .nullable()
+    .optional()
+    .describe("Whole percents by creator, in place of `creator`."),
+  promoted: z.boolean().optional().describe("The site sent new accounts here, so their being new is no sign of fraud."),
+};
+
+const hasOneOwner = ({ creator, shares }: { creator?: unknown; shares?: unknown }): boolean => !creator || !shares;
+const TWO_OWNERS = { path: ["shares"], error: "cannot go with a creator: list every holder in shares" };
+
+export const videoFields = z.strictObject(fields).refine(hasOneOwner, TWO_OWNERS);
+
+export const catalogueRow = z
+  .strictObject({ video: textOrNumber, ...fields, duration: z.preprocess(fromClock, fields.duration).optional() })
+  .refine(hasOneOwner, TWO_OWNERS);
+export type CatalogueRow = z.output<typeof catalogueRow>;
+
+export const catalogueVideo = registeredVideo.extend({
+  shares: z.record(z.string(), z.number()).nullable(),
+  promoted: z.boolean(),
+});
+export type CatalogueVideo = z.output<typeof catalogueVideo>;
+
+export const catalogueReceipt = z.object({ saved: z.number(), ignored: ignoredColumns });
+export const catalogueQuery = z.strictObject({
+  format: word(["json", "csv"]).default("json").describe("CSV holds every row, and has no pages."),
+  creator: text.optional().describe("Only this creator's videos, shared ones included."),
+  cursor: cursorInQuery,
+});
+export const catalogue = z.object({ videos: z.array(catalogueVideo), cursor });

@@ -1,0 +1,51 @@
+import { route } from "../../http/route.ts";
+import { randomId } from "../../platform/crypto/digest.ts";
+import { pseudonym } from "../../platform/crypto/pseudonym.ts";
+import { Problem } from "../../platform/input/problem.ts";
+import { resumeErasures, startChore } from "../chores.ts";
+import { idPath, numberedQuery } from "../schemas.ts";
+import * as schemas from "./schemas.ts";
+import { addErasure, listErasures, readErasure } from "./store.ts";
+
+const all = { path: "/admin/erasures", access: "admin" } as const;
+
+export const erasureRoutes = [
+  route(
+    {
+      ...all,
+      method: "POST",
+      summary: "Cut every tie between the log and a viewer, without changing any figure",
+      body: schemas.erasureRequest,
+      status: 202,
+      reply: schemas.erasureTicket,
+    },
+    async ({ body: { viewer } }, { env }) => {
+      const id = randomId(8);
+      await addErasure(env.DB, id, await pseudonym(env, "viewer", viewer), Date.now());
+      await startChore(env, { kind: "erase", pauseMs: 0 });
+      return { id };
+    },
+  ),
+  route(
+    { ...all, method: "GET", summary: "List erasures", query: numberedQuery, reply: schemas.erasures },
+    ({ query }, c) => listErasures(c.env.DB, query.cursor),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/erasures/:id",
+      access: "admin",
+      summary: "Follow an erasure",
+      params: idPath,
+      reply: schemas.erasure,
+      failures: { 404: "There is no such erasure" },
+    },
+    async ({ params: { id } }, { env }) => {
+      const erasure = await readErasure(env.DB, id);
+      if (!erasure)
+        throw new Problem(404, "unknown_erasure", "id: there is no such erasure. GET /admin/erasures lists them.");
+      if (erasure.status === "running") await resumeErasures(env, Date.now());
+      return erasure;
+    },
+  ),
+];

@@ -1,0 +1,69 @@
+// An import is one request's views, or several requests' that name one id. Each of those is a part.
+import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
+import { isoTime } from "../../platform/time.ts";
+import { EXPIRED_DAYS } from "../ledger/days-store.ts";
+import type { LogImport } from "./schemas.ts";
+
+interface Part {
+  id: string;
+  /** A hash of its views. */
+  part: string;
+  views: number;
+  days: string[];
+}
+
+/** Records a part, unless one of its days has expired. */
+export function recordPart(db: D1Database, { id, part, views, days }: Part, nowMs: number): D1PreparedStatement {
+  const insert = db.prepare(`
+    INSERT INTO log_imports (id, part, views, days, status, imported_ms)
+    SELECT ?2, ?3, ?4, ?1, 'stored', ?5 WHERE NOT EXISTS (${EXPIRED_DAYS})
+    ON CONFLICT (id, part) DO UPDATE SET status = 'stored', imported_ms = ?5`);
+  return insert.bind(JSON.stringify(days), id, part, views, nowMs);
+}
+
+/** Moves an import's parts on, from stored to voiding, or from voiding to voided. */
+export function markParts(db: D1Database, id: string, status: "voiding" | "voided"): D1PreparedStatement {
+  const from = status === "voiding" ? "stored" : "voiding";
+  return db.prepare("UPDATE log_imports SET status = ? WHERE id = ? AND status = ?").bind(status, id, from);
+}
+
+export async function listVoidingIds(db: D1Database, id?: string): Promise<string[]> {
+  const query = db.prepare(
+    `SELECT DISTINCT id FROM log_imports WHERE status = 'voiding' AND ${id ? "id = ?" : "? IS NULL"}`,
+  );
+  return (await query.bind(id ?? null).all<{ id: string }>()).results.map(({ id }) => id);
+}
+
+interface ImportRow extends Pick<LogImport, "id" | "imported"> {
+  number: number;
+  atMs: number;
+  days: string;
+  voided: 0 | 1;
+}
+
+const SELECT_IMPORTS = `
+  SELECT id, MAX(number) AS number, MAX(imported_ms) AS atMs, SUM(views) AS imported, MIN(status != 'stored') AS voided,
+    (SELECT json_group_array(DISTINCT value) FROM log_imports AS part, json_each(part.days) WHERE part.id = whole.id) AS days
+  FROM log_imports AS whole`;
+
+const toImport = ({ id, atMs, imported, days, voided }: ImportRow): LogImport => ({
+  id,
+  at: isoTime(atMs),
+  imported,
+  days: JSON.parse(days).sort(),
+  voided: voided === 1,
+});
+
+export async function readImport(db: D1Database, id: string): Promise<LogImport | null> {
+  const row = await db.prepare(`${SELECT_IMPORTS} WHERE id = ? GROUP BY id`).bind(id).first<ImportRow>();
+  return row && toImport(row);
+}
+
+export async function listImports(db: D1Database, before = Number.MAX_SAFE_INTEGER) {
+  const query = db.prepare(`${SELECT_IMPORTS} GROUP BY id HAVING MAX(number) < ? ORDER BY 2 DESC LIMIT ?`);
+  const page = toPage(
+    (await query.bind(before, PAGE_QUERY_ROWS).all<ImportRow>()).results,
+    ({ number }) => `${number}`,
+  );
+  return { imports: page.rows.map(toImport), cursor: page.cursor };
+}

@@ -1,0 +1,37 @@
+import * as z from "zod";
+import { ignoredColumns } from "../../http/rows.ts";
+import { text } from "../../platform/input/fields.ts";
+import { timeZone } from "../../platform/input/time-zone.ts";
+import { day } from "../../platform/input/timestamp.ts";
+import { cursor } from "../schemas.ts";
+
+export const logQuery = z.strictObject({ day, cursor: text.optional() });
+
+export const importQuery = z.strictObject({
+  timeZone: timeZone.optional().describe("Reads times that have no offset."),
+  id: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, "must be 1 to 64 letters, digits, _ or -")
+    .optional()
+    .describe("Makes this a part of the import with this id. By default the id is a hash of the views."),
+});
+export type ImportQuery = z.output<typeof importQuery>;
+
+export const importReceipt = z.object({
+  id: z.string().describe("DELETE /admin/imports/:id takes the import back."),
+  imported: z.number(),
+  days: z.array(z.string()),
+  ignored: ignoredColumns,
+  warnings: z.array(z.object({ code: z.enum(["carried_views"]), detail: z.string() })),
+});
+export type ImportReceipt = z.output<typeof importReceipt>;
+
+export const logImport = z.object({
+  id: z.string(),
+  at: z.string(),
+  imported: z.number(),
+  days: z.array(z.string()),
+  voided: z.boolean(),
+});
+export type LogImport = z.output<typeof logImport>;
+export const logImports = z.object({ imports: z.array(logImport).describe("Newest first."), cursor });

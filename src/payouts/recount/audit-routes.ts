@@ -1,0 +1,146 @@
+// All that a run read and wrote, so that it can be checked without access to the bucket or to HASH_SECRET.
+import { route } from "../../http/route.ts";
+import { EXPORT_BYTES, SLICE_BYTES } from "../../platform/bounds/payouts.ts";
+import { PAGE_ROWS } from "../../platform/bounds/requests.ts";
+import { pseudonym } from "../../platform/crypto/pseudonym.ts";
+import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
+import { Problem } from "../../platform/input/problem.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { batches } from "../batches.ts";
+import { appliedKey } from "../cases/files.ts";
+import { firstRows, rangeOf } from "../ledger/breakdown.ts";
+import { fromCursor, toCursor } from "../ledger/cursor.ts";
+import { readExpiredDays } from "../ledger/days-store.ts";
+import { listObjects } from "../listing.ts";
+import { logExpired, type Segment } from "../log/days.ts";
+import { JSON_LINES, logReply } from "../log/export.ts";
+import type { Amount } from "../posting/amounts.ts";
+import { readPostingOf } from "../posting/postings-store.ts";
+import * as schemas from "../schemas.ts";
+import type { Key } from "../tables/keys.ts";
+import { openTables, type Range, readSlice, type Slice } from "../tables/table.ts";
+import { readSegmentsPage } from "./records.ts";
+import { oneRecount, requireRecount } from "./routes.ts";
+
+async function segmentsOf(env: Env, { id, inputs }: schemas.Recount, page: number): Promise<Segment[]> {
+  return page * PAGE_ROWS < (inputs?.segments ?? 0) ? readSegmentsPage(env.VIEW_LOG, id, page) : [];
+}
+
+/** The R2 key of each record that a run keeps, by name. Its segments have a route of their own. */
+async function recordsOf(env: Env, { id, inputs }: schemas.Recount): Promise<Map<string, string>> {
+  const prefix = `recounts/${id}/`;
+  const records = new Map(inputs ? [["findings.json", inputs.findings]] : []);
+  for await (const { key } of listObjects(env.VIEW_LOG, { prefix, delimiter: "/" })) {
+    if (!key.startsWith(`${prefix}segments-`)) records.set(key.slice(prefix.length), key);
+  }
+  if (await env.VIEW_LOG.head(appliedKey(id))) records.set("cases.json", appliedKey(id));
+  return records;
+}
+
+async function* amountPages(env: Env, table: string, range: Range): AsyncGenerator<Slice<Amount>["rows"]> {
+  const tables = await openTables(env.VIEW_LOG, [table]);
+  for (let after: Key | null = range.after; after; ) {
+    const { rows, next }: Slice<Amount> = await readSlice(env.VIEW_LOG, tables, { ...range, after }, SLICE_BYTES / 8);
+    yield rows;
+    after = next;
+  }
+}
+
+async function toDayAmount(env: Env, [[creator, video = ""], [amount]]: Slice<Amount>["rows"][number]) {
+  const [micros, withheldMicros, { payable: views = 0, ...dropped }, percent, rates] = amount as Amount;
+  return {
+    creator: creator || null,
+    viewer: creator ? await pseudonym(env, "viewer", creator) : null,
+    video,
+    percent,
+    views,
+    rates: rates.map(([microsPerView, views]) => ({ microsPerView, views })),
+    micros,
+    withheldMicros,
+    dropped,
+  } satisfies schemas.DayAmount;
+}
+
+export const auditRoutes = [
+  route(
+    {
+      ...oneRecount,
+      path: "/admin/recounts/:id/segments",
+      summary: "List the segments of the log that a recount read",
+      query: schemas.numberedQuery,
+      reply: schemas.recountSegments,
+    },
+    async ({ params: { id }, query: { cursor: page = 0 } }, c) => {
+      const recount = await requireRecount(c.env.DB, id);
+      const hasMore = (page + 1) * PAGE_ROWS < (recount.inputs?.segments ?? 0);
+      const segments = await segmentsOf(c.env, recount, page);
+      return { segments: segments.map(({ key }) => key), cursor: hasMore ? `${page + 1}` : undefined };
+    },
+  ),
+  route(
+    {
+      ...oneRecount,
+      path: "/admin/recounts/:id/log",
+      summary: "Export the lines that a recount read. The Link header leads to the rest",
+      query: schemas.numberedQuery,
+      produces: [JSON_LINES],
+      failures: { ...oneRecount.failures, 409: "The day's log has expired" },
+    },
+    async ({ params: { id }, query: { cursor: from = 0 } }, c) => {
+      const recount = await requireRecount(c.env.DB, id);
+      if ((await readExpiredDays(c.env.DB, [recount.day])).length > 0) throw logExpired(recount.day);
+      const page = await segmentsOf(c.env, recount, Math.floor(from / PAGE_ROWS));
+      const [segments = []] = batches(page.slice(from % PAGE_ROWS), ({ bytes }) => bytes, EXPORT_BYTES);
+      const end = from + segments.length;
+      const hasMore = segments.length > 0 && end < (recount.inputs?.segments ?? 0);
+      return logReply(c.env.VIEW_LOG, segments, hasMore ? `/admin/recounts/${recount.id}/log?cursor=${end}` : null);
+    },
+  ),
+  route(
+    {
+      ...oneRecount,
+      path: "/admin/recounts/:id/records",
+      summary: "List the records of the holds, bots and cases that a recount applied",
+      reply: schemas.recountRecords,
+    },
+    async ({ params: { id } }, c) => ({
+      records: [...(await recordsOf(c.env, await requireRecount(c.env.DB, id))).keys()],
+    }),
+  ),
+  route(
+    {
+      ...oneRecount,
+      path: "/admin/recounts/:id/records/:name",
+      summary: "Download one of a recount's records",
+      params: schemas.recordPath,
+      produces: ["application/json"],
+      failures: { 404: "There is no such recount or record" },
+    },
+    async ({ params: { id, name } }, c) => {
+      const key = (await recordsOf(c.env, await requireRecount(c.env.DB, id))).get(name);
+      const record = key && (await c.env.VIEW_LOG.get(key));
+      if (record) return new Response(record.body, { headers: { "content-type": "application/json" } });
+      throw new Problem(404, "unknown_record", "name: the recount has no such record. Its /records lists them.");
+    },
+  ),
+  route(
+    {
+      ...oneRecount,
+      path: "/admin/recounts/:id/amounts",
+      summary: "List what a recount found each video to earn, with the shares and rates",
+      query: schemas.amountsQuery,
+      reply: schemas.dayAmounts,
+      failures: { ...oneRecount.failures, 409: "The recount paid nothing into the ledger" },
+    },
+    async ({ params: { id }, query: { creator, cursor } }, c) => {
+      await requireRecount(c.env.DB, id);
+      const table = (await readPostingOf(c.env.DB, id))?.amounts;
+      const why = "it is a preview, unfinished, superseded or unpaid, or an earlier release made it";
+      if (!table)
+        throw new Problem(409, "no_amounts", `id: the recount has no amounts, since ${why}. Recount its day.`);
+      const rows = await firstRows(amountPages(c.env, table, rangeOf(creator, fromCursor(cursor))), PAGE_QUERY_ROWS);
+      const page = toPage(await Promise.all(rows.map((row) => toDayAmount(c.env, row))), toCursor);
+      return { amounts: page.rows, cursor: page.cursor };
+    },
+  ),
+];
