@@ -1,24 +1,29 @@
 // What is valid in a change of configuration, but may not be what its author meant.
 import type { ConfigDocument } from "../config/schema.ts";
-import { resolveLimits } from "../core/limit.ts";
+import { type Limit, resolveLimits } from "../core/limit.ts";
 import { SUSPECT_RATE_FACTOR } from "../platform/bounds/operations.ts";
 import { listPlansInUse, readCallersOfPlan } from "./plans-store.ts";
 import type { HealthProblem as Warning } from "./schemas.ts";
 import { counted, listed, quoted } from "./wording.ts";
 
-/** Limits of one name share their state, which only makes sense if they count over the same time in the same way. */
+/** How a limit counts. Limits that share a state may differ in size, but should agree on this. */
+const methodOf = ({ algorithm, windowMs, weekly, monthly, timeZone, unit }: Limit): string =>
+  JSON.stringify([algorithm, windowMs, weekly, monthly, timeZone, unit]);
+
 function* sharedNames({ policies }: ConfigDocument): Generator<Warning> {
-  const named = Object.entries(policies)
-    .filter(([, { shadow }]) => !shadow)
-    .flatMap(([policy, { limits, overrides }]) =>
-      [{ limits }, ...Object.values(overrides)]
-        .flatMap((set) => resolveLimits(set.limits.filter(({ name }) => name !== undefined)))
-        .map(({ name, algorithm, windowMs }) => ({ policy, name, kind: `${algorithm} ${windowMs}` })),
+  const named = Object.entries(policies).flatMap(([policy, settings]) => {
+    const specs = [settings, ...Object.values(settings.overrides)].flatMap(({ limits }) => limits);
+    const limits = resolveLimits(
+      specs.filter(({ name }) => name !== undefined),
+      policy,
+      settings.shadow,
     );
-  for (const [name, limits] of Map.groupBy(named, (limit) => limit.name)) {
-    if (new Set(limits.map(({ kind }) => kind)).size === 1) continue;
+    return limits.map((limit) => ({ ...limit, policy }));
+  });
+  for (const limits of Map.groupBy(named, ({ slot }) => slot).values()) {
+    if (new Set(limits.map(methodOf)).size === 1) continue;
     const owners = listed([...new Set(limits.map(({ policy }) => quoted(policy)))]);
-    const detail = `The limits named "${name}" in ${owners} share their state, but differ in window or algorithm. A call under one can clear what another has used. Give them one window, or names of their own.`;
+    const detail = `The limits named "${limits[0]?.name}" in ${owners} share their state, but differ in window, algorithm, time zone or unit. A call under one can clear what another has used. Make them agree, or give each its own name.`;
     yield { code: "shared_name_windows", detail };
   }
 }
