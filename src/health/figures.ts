@@ -1,6 +1,7 @@
 import type { ConfigDocument } from "../config/schema.ts";
 import { readDegraded } from "../limits/worker/degraded-store.ts";
 import { countOpenCases } from "../payouts/cases/store.ts";
+import { listOverdueDays } from "../payouts/recount/due.ts";
 import { readLastRecount } from "../payouts/recount/runs-store.ts";
 import { journalObject, retrying } from "../platform/objects/stubs.ts";
 import type { Env } from "../platform/runtime/env.ts";
@@ -45,7 +46,7 @@ export function readFigures(env: Env, { storage, policies }: ConfigDocument, now
     backlog: readBacklog(env, storage.journals, nowMs),
     degraded: readDegraded(env.DB, nowMs),
     lastRecount: readLastRecount(env.DB, nowMs),
-    overdueDays: Promise.resolve(null),
+    overdueDays: listOverdueDays(env, nowMs),
     openHolds: countOpenHolds(env.DB),
     openCases: countOpenCases(env.DB).then(({ cases }) => cases),
     missingPlans: listPlansInUse(env.DB).then((plans) => plans.filter((plan) => !Object.hasOwn(policies, plan))),

@@ -79,7 +79,7 @@ export const healthRoutes = [
     },
     async ({ body }, c) => {
       const { before, after } = await previewPatch(c, body);
-      return { warnings: await findWarnings(c.env.DB, before, after) };
+      return { warnings: await findWarnings(c.env.DB, before, after, Date.now()) };
     },
   ),
 ];

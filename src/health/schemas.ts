@@ -6,6 +6,8 @@ const notice = z.object({
   detail: z.string().describe("What is wrong, and what to do about it."),
 });
 
+export type Warning = z.output<typeof notice>;
+
 const problem = notice.extend({
   days: z.array(z.string()).optional().describe("The days that need a recount."),
   policies: z.array(z.string()).optional().describe("The plans that are missing."),

@@ -1,9 +1,9 @@
 // What is valid in a change of configuration, but may not be what its author meant.
 import type { ConfigDocument } from "../config/schema.ts";
 import { type Limit, resolveLimits } from "../core/limit.ts";
-import { SUSPECT_RATE_FACTOR } from "../platform/bounds/operations.ts";
+import { moneyWarnings } from "./money-warnings.ts";
 import { listPlansInUse, readCallersOfPlan } from "./plans-store.ts";
-import type { HealthProblem as Warning } from "./schemas.ts";
+import type { Warning } from "./schemas.ts";
 import { counted, listed, quoted } from "./wording.ts";
 
 /** How a limit counts. Limits that share a state may differ in size, but should agree on this. */
@@ -40,18 +40,6 @@ const DOCUMENT_WARNINGS = [sharedNames, queryCredentials];
 
 const warningsOf = (document: ConfigDocument): Warning[] => DOCUMENT_WARNINGS.flatMap((find) => [...find(document)]);
 
-function* moneyChanges({ payouts: before }: ConfigDocument, { payouts: after }: ConfigDocument): Generator<Warning> {
-  const [from, to] = [before.microsPerView, after.microsPerView];
-  if (from && to && Math.max(from / to, to / from) >= SUSPECT_RATE_FACTOR) {
-    const detail = `payouts.microsPerView goes from ${from} to ${to}, which pays ${to / 1000} ${after.currency} for 1,000 views.`;
-    yield { code: "rate_jump", detail };
-  }
-  if (from !== undefined && before.currency !== after.currency) {
-    const detail = `payouts.currency goes from ${before.currency} to ${after.currency}. Neither the rates nor what was already earned are converted.`;
-    yield { code: "currency_changed", detail };
-  }
-}
-
 async function removedPlans(db: D1Database, before: ConfigDocument, after: ConfigDocument): Promise<Warning[]> {
   const isRemoved = (plan: string) => Object.hasOwn(before.policies, plan) && !Object.hasOwn(after.policies, plan);
   const warnings = (await listPlansInUse(db)).filter(isRemoved).map(async (plan) => {
@@ -63,11 +51,16 @@ async function removedPlans(db: D1Database, before: ConfigDocument, after: Confi
 }
 
 /** The warnings that a change brings. Those that the stored document already earns are left out. */
-export async function findWarnings(db: D1Database, before: ConfigDocument, after: ConfigDocument): Promise<Warning[]> {
+export async function findWarnings(
+  db: D1Database,
+  before: ConfigDocument,
+  after: ConfigDocument,
+  nowMs: number,
+): Promise<Warning[]> {
   const known = new Set(warningsOf(before).map(({ detail }) => detail));
   return [
     ...(await removedPlans(db, before, after)),
     ...warningsOf(after).filter(({ detail }) => !known.has(detail)),
-    ...moneyChanges(before, after),
+    ...moneyWarnings(before.payouts, after.payouts, nowMs),
   ];
 }

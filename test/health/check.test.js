@@ -47,6 +47,9 @@ test.each([
   [{ payouts: { microsPerView: 250_000 } }, ["rate_jump"]],
   [{ payouts: { microsPerView: 25 } }, ["rate_jump"]],
   [{ payouts: { microsPerView: 3000 } }, []],
+  [{ payouts: { rates: [{ from: "2099-01-01", microsPerView: 250_000 }] } }, ["rate_jump"]],
+  [{ payouts: { rates: [{ from: "2099-01-01", microsPerView: 0, country: "IN" }] } }, []],
+  [{ payouts: { rates: [{ from: "2020-01-01", microsPerView: 3000 }] } }, ["rate_in_past"]],
   [{ payouts: { currency: "EUR" } }, ["currency_changed"]],
   [{ sites: [{ host: "shop.example", rules: [{ path: "/", key: ["ip+query:token"] }] }] }, ["credential_in_query"]],
 ])("%j warns of %j", async (patch, expected) => {

@@ -8,8 +8,20 @@ import { type About, addChange, confirmChange, removeChange } from "./store.ts";
 
 /** The only fields that are recorded. Others can hold a credential, an address, a viewer or free text about one. */
 const RECORDED_FIELDS = [
-  ...["id", "day", "month", "video", "creator", "duration", "carriedViews", "promoted", "verdict", "restate"],
-  ...["policy", "site", "rule", "name", "amount", "micros", "kind", "expiresIn"],
+  ...[
+    "id",
+    "day",
+    "month",
+    "video",
+    "creator",
+    "duration",
+    "carriedViews",
+    "promoted",
+    "verdict",
+    "restate",
+    "expectPayMinorUnits",
+  ],
+  ...["policy", "site", "rule", "name", "amount", "micros", "kind", "expiresIn", "timeZone", "billingDay"],
   ...["assigned", "saved", "imported", "removed", "balance"],
 ];
 
