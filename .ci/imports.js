@@ -8,9 +8,9 @@ const RULES = [
   /^src\/core[./]/,
   /^src\/keys\/object\/(charging|counting|key-state|receipts|totals)\.ts$/,
   /^src\/limits\/(http\/headers|worker\/policy|isolate\/(breaker|leases|refusal-cache))\.ts$/,
-  /^src\/gate\/(paths|sites)\.ts$/,
+  /^src\/gate\/(paths|sites|location)\.ts$/,
   /^src\/views\/(burst\/|hold-scope\.ts$|object\/(intake|review|splits|home|shard)\.ts$)/,
-  /^src\/payouts\/rules\//,
+  /^src\/payouts\/(rules\/|ledger\/(pricing|months)\.ts$|tables\/keys\.ts$)/,
 ];
 
 const IMPURITIES = {

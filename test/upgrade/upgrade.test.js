@@ -80,8 +80,8 @@ test.each(Object.entries(fixture.reads))("GET /admin%s has all that it had", asy
   const { json, text } = await admin("GET", route);
   if (typeof then !== "string") return expect(json).toMatchObject(then);
   // Columns may be added at the end of a CSV file.
-  const rows = then.split("\r\n");
-  expect(text.split("\r\n").map((row, index) => row.slice(0, rows[index]?.length))).toEqual(rows);
+  const rows = then.split(/\r?\n/);
+  expect(text.split(/\r?\n/).map((row, index) => row.slice(0, rows[index]?.length))).toEqual(rows);
 });
 
 test("in the first minutes, quotas, plans, rings and ids are as they were", async () => {
