@@ -2,6 +2,8 @@
 
 const DAY_MS = 86_400_000;
 export const MICRO_DIGITS = 6;
+/** Millionths for one view are thousandths for 1,000 views. */
+export const PER_THOUSAND_DIGITS = 3;
 
 export const count = (value: number): string => value.toLocaleString("en");
 

@@ -59,7 +59,7 @@ export interface Assignments {
 }
 export type CallerDetail = Omit<callers.CallerDetail, "assignment" | "budgets"> & {
   assignment: Assignment | null;
-  budgets: { policy: string; decision: Decision }[];
+  budgets: { policy: string; inUse: boolean; decision: Decision }[];
 };
 export type CallerMatches = callers.CallerMatches;
 export interface UsageRow {

@@ -1,6 +1,7 @@
 // Gathers all that is known about one caller.
 import type { Config } from "../../config/cache.ts";
 import { ruleName } from "../../config/settings/sites.ts";
+import type { Decision } from "../../core/decision.ts";
 import { findGateCaller } from "../../gate/identity.ts";
 import { countHitsInWindow } from "../../hits/hits.ts";
 import { storedKey } from "../../keys/stored-key.ts";
@@ -12,10 +13,10 @@ import { invalid } from "../../platform/input/problem.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import type { CallerDetail, InspectRequest, Subject } from "./schemas.ts";
 
-/** The policies that a stored key can be limited by. One of the gate's keys starts with its site and rule, cut short. */
-function policiesOf({ document }: Config, key: string): string[] {
+/** The policies of the rules that one of the gate's keys can belong to. The key starts with its rule, cut short. */
+function rulePoliciesOf({ document }: Config, key: string): string[] | undefined {
   const label = /^gate:(.*):[\da-f]+$/s.exec(key)?.[1];
-  if (label === undefined) return Object.keys(document.policies);
+  if (label === undefined) return undefined;
   const rules = document.sites.flatMap(({ host, rules }) =>
     rules.map((rule) => ({ ...rule, label: `${host} ${ruleName(rule)}` })),
   );
@@ -23,19 +24,10 @@ function policiesOf({ document }: Config, key: string): string[] {
   return (exact.length > 0 ? exact : rules.filter((rule) => rule.label.startsWith(label))).map(({ policy }) => policy);
 }
 
-/** Totals alone would miss a caller whose first calls are too recent for them, or whose policy keeps none. */
-function isKnown({ assignment, totals, recent, lastRefusal, budgets }: Omit<CallerDetail, "seen">): boolean {
-  const { hits, allowed, denied } = totals;
-  const hasState = budgets.some(
-    ({ decision: { reason, limits } }) =>
-      reason === "blocked" ||
-      reason === "locked_out" ||
-      limits.some(({ kind, remaining, resetMs }) => (kind === "balance" ? remaining !== 0 : resetMs > 0)),
-  );
-  return (
-    assignment !== null || lastRefusal !== null || hits + allowed + denied > 0 || recent.hits.some(Boolean) || hasState
-  );
-}
+/** Whether the decision differs from the one that a stranger would get. */
+const isPersonal = ({ reason, limits }: Decision): boolean =>
+  ["blocked", "exempt", "locked_out"].includes(reason) ||
+  limits.some(({ kind, remaining, limit }) => (kind === "balance" ? limit > 0 : remaining < limit));
 
 async function storedKeyOf(env: Env, config: Config, { key, secret, site, rule, identity }: Subject): Promise<string> {
   if (key !== undefined) return storedKey(env, key, secret);
@@ -56,23 +48,27 @@ export async function inspectCaller(
       { series?: number[]; refused?: number[] } & Partial<Pick<CallerDetail, "lastRefusal">>
     >,
   ]);
-  const likely = [policy, lastRefusal?.policy, ...policiesOf(config, key)];
-  const policies = [...new Set([assignment?.policy, ...likely])]
-    .flatMap((name) => (name && Object.hasOwn(config.document.policies, name) ? name : []))
-    .slice(0, MAX_INSPECTED_POLICIES);
-  const budgets = await Promise.all(
-    policies.map(async (name) => ({
-      policy: name,
-      decision: await peek(env, config, { ...subject, policy: name }, findGateCaller),
-    })),
-  );
-  const detail = {
-    key,
-    assignment: assignment ?? null,
-    totals,
-    recent: { hits: series, refused },
-    lastRefusal,
-    budgets,
-  };
-  return { ...detail, seen: isKnown(detail) };
+  const { policies } = config.document;
+  const existing = (names: (string | null | undefined)[]) =>
+    [...new Set(names)].flatMap((name) => (name && Object.hasOwn(policies, name) ? name : []));
+  const [plan] = existing([assignment?.policy]);
+  const rulePolicies = rulePoliciesOf(config, key);
+  const tied = existing([...(rulePolicies ?? []), plan, lastRefusal?.policy]);
+
+  async function budgetUnder(name: string): Promise<CallerDetail["budgets"][number]> {
+    // A cost that is a number asks every limit for one, whatever its unit.
+    const decision = await peek(env, config, { ...subject, policy: name, cost: 1 }, findGateCaller);
+    const isReplaced = plan !== undefined && policies[name]?.assignable && decision.reason !== "blocked";
+    return { policy: name, inUse: tied.includes(name) || (!isReplaced && isPersonal(decision)), decision };
+  }
+  const names = existing([...tied, policy, ...(rulePolicies ?? Object.keys(policies))]);
+  const budgets = await Promise.all(names.slice(0, MAX_INSPECTED_POLICIES).map(budgetUnder));
+
+  // Totals alone would miss a caller whose first calls are too recent for them, or whose policy keeps none.
+  const seen =
+    totals.hits + totals.allowed + totals.denied > 0 ||
+    Boolean(assignment ?? lastRefusal) ||
+    series.some(Boolean) ||
+    budgets.some(({ decision }) => isPersonal(decision));
+  return { key, seen, assignment: assignment ?? null, totals, recent: { hits: series, refused }, lastRefusal, budgets };
 }

@@ -48,7 +48,15 @@ export const callerDetail = z.object({
     .describe("One number for each of the last 300 seconds, oldest first."),
   lastRefusal: z.object({ at: z.string(), policy: z.string(), reason: z.string() }).nullable(),
   budgets: z
-    .array(z.object({ policy: z.string(), decision }))
+    .array(
+      z.object({
+        policy: z.string(),
+        inUse: z
+          .boolean()
+          .describe("False when nothing ties the caller to this policy, or their plan takes its place."),
+        decision,
+      }),
+    )
     .describe("Its next call under each policy that is likely to apply to it. Nothing is charged."),
 });
 export type CallerDetail = z.output<typeof callerDetail>;

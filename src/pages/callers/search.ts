@@ -33,7 +33,8 @@ export async function searchCallers(env: Env, config: Config, { text, site }: Se
   const callers = inspected
     .filter(({ key, seen }, index) => seen && inspected.findIndex((other) => other.key === key) === index)
     .flatMap(({ key, subject, budgets }) => {
-      const budget = budgets.find(({ decision }) => !decision.allowed) ?? budgets[0];
+      const inUse = budgets.filter((budget) => budget.inUse);
+      const budget = inUse.find(({ decision }) => !decision.allowed) ?? inUse[0] ?? budgets[0];
       return budget ? { key, subject, decision: budget.decision } : [];
     });
   return { callers, sitesLeftOut: leftOut.map(({ host }) => host) };

@@ -28,7 +28,7 @@ export function configurationTests() {
   test("builds a policy with no JSON, and refuses a name that is taken", async () => {
     const page = await open("policies");
     await openDialog(page, "Add a policy");
-    await submit(page, { Name: "default" });
+    await submit(page, { Name: "default", "What it limits": "guard" });
     await see(page, "is taken by a policy of 100 per minute");
     await accept(page, { Name: MARKUP });
 
@@ -66,8 +66,7 @@ export function configurationTests() {
     await page.locator(".back a").click();
     await eventually(() => rowsOf(page, "Policies")).toContainEqual([
       MARKUP,
-      "50,000 tokens per calendar month, prepaid credit “credit”",
-      "2 blocked",
+      expect.stringMatching(/^50,000 tokens per calendar month, prepaid credit “credit”.*2 blocked$/),
     ]);
     await audit(page, "policies");
   });
@@ -193,7 +192,7 @@ export function configurationTests() {
 
     await click(page, "link", "History");
     await eventually(async () => (await rowsOf(page, "Changes"))[1]).toEqual([
-      "Changed the configuration",
+      "Changed settings",
       expect.any(String),
       "Zoë 李",
       "Policies › gold",

@@ -1,9 +1,10 @@
 // Names settings and their values in words, and finds the page that edits each.
 import type { Query } from "../api.ts";
-import { count, words } from "../format.ts";
+import { amount, count, PER_THOUSAND_DIGITS, words } from "../format.ts";
 import { isObject, member, type Path } from "../json.ts";
 import type { Config } from "../replies.ts";
 import { Table } from "../ui/table.tsx";
+import { describeLimits } from "./limits.tsx";
 import type { Change } from "./merge.ts";
 import { SETTINGS } from "./settings.ts";
 
@@ -21,6 +22,11 @@ const NAMED_BY_USERS = [
   "trustedNetworks",
 ];
 
+function partName(part: string, parent: Path[number] | undefined): string {
+  if (NAMED_BY_USERS.includes(String(parent))) return part;
+  return part === "microsPerView" ? "Rate" : words(part);
+}
+
 const settingAt = (path: Path) =>
   SETTINGS.find((setting) => `${path.join(".")}.`.startsWith(`${setting.path.join(".")}.`));
 
@@ -31,19 +37,28 @@ export function settingName(path: Path, config?: Config): string {
   const rest = path.map((part, index) => {
     if (typeof part === "number")
       return (index === 1 && path[0] === "sites" && config?.sites[part]?.host) || `#${part + 1}`;
-    return NAMED_BY_USERS.includes(String(path[index - 1])) ? part : words(part);
+    return partName(part, path[index - 1]);
   });
   return [...(setting ? [setting.label] : []), ...rest.slice(known)].join(" › ");
 }
 
-export function settingValue(value: unknown): string {
+export function settingValue(value: unknown, path: Path): string {
+  const name = path.at(-1);
   if (value === undefined || value === null) return "Not set";
   if (typeof value === "boolean") return value ? "On" : "Off";
-  if (typeof value === "number") return count(value);
-  if (Array.isArray(value)) return value.map(settingValue).join("; ") || "None";
+  if (typeof value === "number") {
+    if (name === "microsPerView") return `${amount(value, PER_THOUSAND_DIGITS, 2)} for 1,000 views`;
+    return name === "minimumMinorUnits" ? `${count(value)} cents, or the like` : count(value);
+  }
+  if (Array.isArray(value))
+    return name === "limits" ? describeLimits(value) : value.map((item) => settingValue(item, [])).join("; ") || "None";
   if (!isObject(value)) return String(value);
-  const members = Object.entries(value).map(([name, each]) => `${name}: ${settingValue(each)}`);
-  return members.join(", ") || "None";
+  if (Array.isArray(value.limits)) return describeLimits(value.limits);
+  return (
+    Object.entries(value)
+      .map(([member, each]) => `${partName(member, name)}: ${settingValue(each, [member])}`)
+      .join(", ") || "None"
+  );
 }
 
 /** Splits an error's dotted field. A policy's name can itself hold dots, so the configuration decides where. */
@@ -74,8 +89,8 @@ export const ChangeList = ({
     rows={changes}
     columns={[
       ["Setting", ({ path }) => settingName(path)],
-      [headings[0], ({ before }) => settingValue(before)],
-      [headings[1], ({ after }) => settingValue(after)],
+      [headings[0], ({ before, path }) => settingValue(before, path)],
+      [headings[1], ({ after, path }) => settingValue(after, path)],
     ]}
   />
 );

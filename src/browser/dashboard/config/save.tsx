@@ -1,12 +1,14 @@
 // Saves the draft: merges it with what others saved, asks about conflicts and warnings, and shows refusals.
 import { ApiError, lookUp } from "../api.ts";
 import { plural } from "../format.ts";
+import { valueAt } from "../json.ts";
 import { Link } from "../navigation.tsx";
-import type { Config, Warning } from "../replies.ts";
+import type { Config, FieldError, Warning } from "../replies.ts";
 import { useStore } from "../store.ts";
 import { Button } from "../ui/buttons.tsx";
 import { ask, tell } from "../ui/dialog.tsx";
 import { Select } from "../ui/fields.tsx";
+import { revealErrors } from "../ui/form.tsx";
 import { Actions, Facts, Figure, Notice } from "../ui/parts.tsx";
 import { toast } from "../ui/toast.tsx";
 import { ChangeList, pathOfError, placeOfSetting, settingName, settingValue } from "./describe.tsx";
@@ -32,8 +34,8 @@ const askAboutConflicts = (conflicts: Conflict[]) =>
               choices={{ mine: "Keep mine", theirs: "Keep theirs" }}
             />
             <Facts>
-              <Figure label="Mine" value={settingValue(mine)} />
-              <Figure label="Theirs" value={settingValue(theirs)} />
+              <Figure label="Mine" value={settingValue(mine, path)} />
+              <Figure label="Theirs" value={settingValue(theirs, path)} />
             </Facts>
           </div>
         ))}
@@ -94,8 +96,31 @@ async function save(): Promise<void> {
     const errors = error instanceof ApiError ? error.problem.errors : undefined;
     if (!errors || !draft.value) throw error;
     draft.set({ ...draft.value, errors });
-    requestAnimationFrame(() => document.querySelector<HTMLElement>("main [aria-invalid]")?.focus());
+    requestAnimationFrame(() => revealErrors(document.body));
   }
+}
+
+/** More would cover a phone's screen. All of them are also shown at their fields. */
+const ERRORS_LISTED = 3;
+
+function Refusal({ errors, edited }: { errors: FieldError[]; edited: Config }) {
+  const lines = errors.slice(0, ERRORS_LISTED).map(({ field, message }) => {
+    const path = pathOfError(edited, field);
+    // Money is typed with decimals, so the server's range of whole numbers would mislead.
+    const isUnreadable = typeof valueAt(edited, path) === "string" && message.includes("whole number");
+    return (
+      <li key={field + message}>
+        <Link {...placeOfSetting(path)}>{settingName(path, edited)}</Link>:{" "}
+        {isUnreadable ? "could not be read as a number" : message}
+      </li>
+    );
+  });
+  return (
+    <Notice tone="bad" alert>
+      <strong>Nothing was saved. Mend {plural(errors.length, "field")}.</strong>
+      <ul>{lines}</ul>
+    </Notice>
+  );
 }
 
 /** Stays on every page while there are unsaved edits. */
@@ -109,21 +134,7 @@ export function SaveBar() {
     ask({ title: "Discard these edits?", verb: "Discard", look: "danger", body: list, run: () => startDraft(base) });
   return (
     <section class="save-bar" aria-label="Unsaved changes">
-      {errors.length > 0 && (
-        <Notice tone="bad" alert>
-          <strong>Nothing was saved.</strong>
-          <ul>
-            {errors.map(({ field, message }) => {
-              const path = pathOfError(edited, field);
-              return (
-                <li key={field + message}>
-                  <Link {...placeOfSetting(path)}>{settingName(path, edited)}</Link> {message}
-                </li>
-              );
-            })}
-          </ul>
-        </Notice>
-      )}
+      {errors.length > 0 && <Refusal errors={errors} edited={edited} />}
       <strong>{plural(changed.length, "unsaved change")}</strong>
       <Actions>
         <Button look="quiet" onClick={() => tell("Unsaved changes", list)}>

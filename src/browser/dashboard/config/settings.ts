@@ -129,8 +129,8 @@ const ENTRIES: Partial<Record<Setting["section"], Entry[]>> = {
   ],
   rates: [
     ["payouts.currency", "custom", "Currency"],
-    ["payouts.microsPerView", "custom", "Standard rate, in millionths a view"],
-    ["payouts.minimumMinorUnits", "custom", "Smallest payment, in minor units"],
+    ["payouts.microsPerView", "custom", "Standard rate"],
+    ["payouts.minimumMinorUnits", "custom", "Smallest payment"],
     ["payouts.from", "custom", "First paid day"],
     ["payouts.rates", "custom", "Special rates"],
   ],

@@ -16,8 +16,8 @@ const PAGE_ROWS = "50";
 
 /** What each route does, by its method and the first part of its path. */
 const ACTIONS: Record<string, string> = {
-  "PUT config": "Changed the configuration",
-  "PATCH config": "Changed the configuration",
+  "PUT config": "Changed settings",
+  "PATCH config": "Changed settings",
   "PUT assignments": "Changed plans",
   "POST grants": "Added credit",
   "PUT videos": "Edited a video",
@@ -143,7 +143,7 @@ export const HistoryPage = ({ query: { cursor } }: PageProps) => (
                     ),
                   ],
                   ["When", ({ at }) => <time>{time(at)}</time>],
-                  ["Who", ({ actor }) => actor ?? "Not named"],
+                  ["Who", ({ actor }) => actor ?? "Unnamed"],
                   ["Details", detailsOf],
                   ["Actions", (entry) => <RevisionButtons {...entry} />, "actions"],
                 ]}

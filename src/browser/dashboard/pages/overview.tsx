@@ -102,7 +102,7 @@ export function OverviewPage() {
   return (
     <Page
       title="Overview"
-      about="What needs you, and whether Tallygate is keeping up."
+      about="What needs you, and how Tallygate is doing."
       actions={<Button onClick={() => download("metrics.txt", "/admin/metrics")}>Download metrics</Button>}
     >
       <Loaded from={reading}>

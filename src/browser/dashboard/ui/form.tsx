@@ -21,6 +21,14 @@ export interface FormProps<Values> {
   children?: ComponentChildren | ((values: Values) => ComponentChildren);
 }
 
+/** Unfolds the fields that have errors, and focuses the first. Returns how many there are. */
+export function revealErrors(within: Element): number {
+  for (const folded of within.querySelectorAll<HTMLDetailsElement>("details:has([aria-invalid])")) folded.open = true;
+  const invalid = within.querySelectorAll<HTMLElement>("[aria-invalid]");
+  invalid[0]?.focus();
+  return invalid.length;
+}
+
 export function Form<Values extends object>({
   initial,
   verb,
@@ -38,9 +46,8 @@ export function Form<Values extends object>({
   const errors = (failure instanceof ApiError && failure.problem.errors) || [];
 
   useLayoutEffect(() => {
-    const invalid = failure ? [...(form.current?.querySelectorAll<HTMLElement>("[aria-invalid]") ?? [])] : [];
-    setShownAtField(invalid.length > 0 && invalid.length >= errors.length);
-    invalid[0]?.focus();
+    const marked = failure && form.current ? revealErrors(form.current) : 0;
+    setShownAtField(marked > 0 && marked >= errors.length);
   }, [failure, errors.length]);
 
   function submit(event: Event): void {

@@ -6,9 +6,9 @@ import { withValue } from "../../json.ts";
 import type { Assignment, Config } from "../../replies.ts";
 import { ask } from "../../ui/dialog.tsx";
 import { Amount, Check, Checks, choicesOf, Grid, Select, Text, TimeZone } from "../../ui/fields.tsx";
-import { Disclosure, Notice } from "../../ui/parts.tsx";
+import { Disclosure, Note, Notice } from "../../ui/parts.tsx";
 import { policyNamed, yieldsToPlans } from "./policies.tsx";
-import { describeKey } from "./subject.ts";
+import { describeKey, isGateKey } from "./subject.ts";
 
 /** The policies whose place a plan would take. */
 const replaceable = ({ policies }: Config, plan?: string) =>
@@ -73,7 +73,7 @@ export const assignPlan = (config: Config, key?: string, current?: Assignment | 
       policy: current?.policy ?? undefined,
       timeZone: current?.timeZone ?? undefined,
       billingDay: current?.billingDay ?? undefined,
-      keep: likelyGuards(config),
+      keep: isGateKey(key) ? [] : likelyGuards(config),
     },
     body: ({ policy }) => (
       <>
@@ -101,7 +101,13 @@ export const assignPlan = (config: Config, key?: string, current?: Assignment | 
         />
         {policy && (
           <>
-            <KeepInForce config={config} plan={policy} />
+            {isGateKey(key) ? (
+              <Note>
+                The plan applies to this visitor under this one rule, unless no plan may lift the rule's policy.
+              </Note>
+            ) : (
+              <KeepInForce config={config} plan={policy} />
+            )}
             <Disclosure title="Their own calendar" open={Boolean(current?.timeZone ?? current?.billingDay)}>
               <Grid>
                 <TimeZone name="timeZone" label="Time zone" placeholder="The plan's" />

@@ -8,7 +8,7 @@ import { ask, newId } from "../../ui/dialog.tsx";
 import { Amount, Check, Checks, choicesOf, Select } from "../../ui/fields.tsx";
 import { Note } from "../../ui/parts.tsx";
 import { policyNamed } from "./policies.tsx";
-import { describeKey, subjectOf } from "./subject.ts";
+import { describeKey, isGateKey, subjectOf } from "./subject.ts";
 
 const nameOf = (key: string): string => describeKey(key).title;
 
@@ -97,14 +97,14 @@ export const block = (config: Config, { key, budgets }: CallerDetail) =>
     verb: "Block",
     look: "danger",
     initial: {
-      policies: key.startsWith("gate:")
-        ? budgets.slice(0, 1).map(({ policy }) => policy)
+      policies: isGateKey(key)
+        ? budgets.filter(({ inUse }) => inUse).map(({ policy }) => policy)
         : Object.keys(config.policies),
     },
     body: (
       <>
         <Checks name="policies" label="Refuse their calls under" choices={choicesOf(Object.keys(config.policies))} />
-        {key.startsWith("gate:") && (
+        {isGateKey(key) && (
           <Note>
             This blocks them on this one rule. To block an address or a range on every rule, add it to the policy's own
             list.

@@ -15,7 +15,7 @@ import { assignPlan } from "./assign.tsx";
 import { addCredit, balancesIn, block, isListedAsBlocked, resetAll, resetPolicy, unblock } from "./caller-actions.tsx";
 import { DecisionBadge, reasonText } from "./parts.tsx";
 import { PolicyLink, policyNamed, yieldsToPlans } from "./policies.tsx";
-import { describeKey, inspectCaller } from "./subject.ts";
+import { describeKey, inspectCaller, isGateKey } from "./subject.ts";
 
 const REFRESH_MS = 4000;
 
@@ -27,7 +27,9 @@ interface Props {
 /** Says what refuses the caller now, or else what last did. */
 function Refusals({ caller, config }: Props) {
   const { key, budgets, lastRefusal } = caller;
-  const refusing = budgets.filter(({ decision }) => !decision.allowed && decision.reason !== "degraded");
+  const refusing = budgets.filter(
+    ({ decision, inUse }) => inUse && !decision.allowed && decision.reason !== "degraded",
+  );
   return (
     <>
       {refusing.map(({ policy, decision }) => (
@@ -99,10 +101,10 @@ const LimitsTable = ({ limits }: { limits: LimitStatus[] }) => (
 /** The policy that an operator most likely came to see. */
 function likelyPolicy({ budgets, lastRefusal, assignment }: CallerDetail): string {
   const tests: ((budget: (typeof budgets)[number]) => boolean)[] = [
-    ({ decision }) => !decision.allowed,
+    ({ decision, inUse }) => inUse && !decision.allowed,
     ({ policy }) => policy === lastRefusal?.policy,
     ({ policy }) => policy === assignment?.policy,
-    ({ decision }) => decision.limits.some(({ remaining, limit }) => remaining < limit),
+    ({ inUse }) => inUse,
   ];
   return (tests.map((test) => budgets.find(test)).find(Boolean) ?? budgets[0])?.policy ?? "default";
 }
@@ -190,7 +192,7 @@ export function CallerPage({ query }: PageProps) {
       about={
         detail && (
           <>
-            {key.startsWith("gate:") ? `Under the rule ${detail}. ` : ""}Stored as <code>{key}</code>
+            {isGateKey(key) ? `Under the rule ${detail}. ` : ""}Stored as <code>{key}</code>
           </>
         )
       }

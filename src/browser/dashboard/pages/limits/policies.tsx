@@ -8,7 +8,7 @@ import { go, Link } from "../../navigation.tsx";
 import type { Config, Policy } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { ask } from "../../ui/dialog.tsx";
-import { Check, Text } from "../../ui/fields.tsx";
+import { Select, Text } from "../../ui/fields.tsx";
 import { Actions, Badge, Card, Page } from "../../ui/parts.tsx";
 import { Table } from "../../ui/table.tsx";
 
@@ -17,9 +17,9 @@ export const policyNamed = ({ policies }: Config, name: string) => member(polici
 /** Whether a caller's plan takes this policy's place. */
 export const yieldsToPlans = ({ assignable, shadow }: Policy): boolean => assignable && !shadow;
 
-export const ASSIGNABLE = {
-  label: "A caller's plan replaces this policy",
-  hint: "Leave this off for a login limit, or any other that no plan should lift.",
+const PURPOSES = {
+  usage: "Usage, which a caller's plan can raise",
+  guard: "A guard that no plan lifts, such as logins",
 };
 
 export const PolicyLink = ({ name }: { name: string }) => (
@@ -32,7 +32,7 @@ const addPolicy = (config: Config) =>
   ask({
     title: "Add a policy",
     verb: "Add",
-    initial: { name: "", assignable: false },
+    initial: { name: "", purpose: "" },
     body: (
       <>
         <Text
@@ -41,10 +41,10 @@ const addPolicy = (config: Config) =>
           required
           hint="Your servers and your sites' rules ask for the policy by this name."
         />
-        <Check name="assignable" {...ASSIGNABLE} />
+        <Select name="purpose" label="What it limits" choices={PURPOSES} required />
       </>
     ),
-    run({ name, assignable }) {
+    run({ name, purpose }) {
       const existing = policyNamed(config, name);
       if (existing)
         throw fieldError(
@@ -59,17 +59,24 @@ const addPolicy = (config: Config) =>
         timeout: "1s",
         consistency: "exact",
       };
-      edit(["policies", name], { limits: [NEW_LIMIT], ...defaults, shadow: false, totals: true, assignable });
+      edit(["policies", name], {
+        limits: [NEW_LIMIT],
+        ...defaults,
+        shadow: false,
+        totals: true,
+        assignable: purpose === "usage",
+      });
       go("policy", { name });
     },
   });
 
-const Traits = ({ policy }: { policy: Policy }) => (
+const Summary = ({ policy }: { policy: Policy }) => (
   <Actions>
+    {describeLimits(policy.limits)}
     {policy.shadow && <Badge tone="warn">Trial</Badge>}
-    {yieldsToPlans(policy) && <Badge tone="plain">Plans replace it</Badge>}
-    {policy.blocked?.length > 0 && <Badge tone="bad">{count(policy.blocked.length)} blocked</Badge>}
-    {policy.exempt?.length > 0 && <Badge tone="good">{count(policy.exempt.length)} exempt</Badge>}
+    {!policy.assignable && <Badge tone="plain">No plan lifts it</Badge>}
+    {policy.blocked.length > 0 && <Badge tone="bad">{count(policy.blocked.length)} blocked</Badge>}
+    {policy.exempt.length > 0 && <Badge tone="good">{count(policy.exempt.length)} exempt</Badge>}
   </Actions>
 );
 
@@ -93,8 +100,7 @@ export const PoliciesPage = () => (
             rows={Object.entries(config.policies)}
             columns={[
               ["Policy", ([name]) => <PolicyLink name={name} />],
-              ["Allows", ([, { limits }]) => describeLimits(limits)],
-              ["Notes", ([, policy]) => <Traits policy={policy} />],
+              ["Allows", ([, policy]) => <Summary policy={policy} />],
             ]}
           />
         </Card>

@@ -11,7 +11,7 @@ import { ask, tell } from "../../ui/dialog.tsx";
 import { Check, Duration, Grid, Lines, Select, Text } from "../../ui/fields.tsx";
 import { Actions, Card, Disclosure, Empty, Notice, Page } from "../../ui/parts.tsx";
 import { Rows } from "../../ui/rows.tsx";
-import { ASSIGNABLE, policyNamed } from "./policies.tsx";
+import { policyNamed } from "./policies.tsx";
 import { ruleTitle } from "./sites.tsx";
 
 interface Props {
@@ -59,7 +59,7 @@ const addOverride = ({ name, policy }: Props) =>
       <Text name="caller" label="Key or address" required hint="For more than a few callers, put them on a plan." />
     ),
     run({ caller }) {
-      if (Object.hasOwn(policy.overrides ?? {}, caller)) throw fieldError("caller", "has their own limits already");
+      if (Object.hasOwn(policy.overrides, caller)) throw fieldError("caller", "has their own limits already");
       edit(["policies", name, "overrides", caller], { limits: policy.limits });
     },
   });
@@ -73,7 +73,7 @@ const Overrides = (props: Props) => (
       </Button>
     }
   >
-    {Object.entries(props.policy.overrides ?? {}).map(([caller, { limits }]) => (
+    {Object.entries(props.policy.overrides).map(([caller, { limits }]) => (
       <Disclosure key={caller} title={`${caller}: ${describeLimits(limits)}`}>
         <Scope at={["overrides", caller]}>
           <Limits name="limits" />
@@ -111,8 +111,8 @@ function PolicyForm(props: Props) {
         about="One key, address or range, such as 192.0.2.0/24, on each line. Blocking wins."
       >
         <div class="columns">
-          <Lines name="blocked" label="Always refuse" hint={`${count(policy.blocked?.length ?? 0)} listed`} />
-          <Lines name="exempt" label="Never limit" hint={`${count(policy.exempt?.length ?? 0)} listed`} />
+          <Lines name="blocked" label="Always refuse" hint={`${count(policy.blocked.length)} listed`} />
+          <Lines name="exempt" label="Never limit" hint={`${count(policy.exempt.length)} listed`} />
         </div>
       </Card>
       <Card title="Lockouts" about="Each refusal locks the caller out for the next step, and the last step repeats.">
@@ -126,7 +126,11 @@ function PolicyForm(props: Props) {
       </Card>
       <Overrides {...props} />
       <Card title="Behaviour">
-        <Check name="assignable" {...ASSIGNABLE} />
+        <Check
+          name="assignable"
+          label="A caller's plan replaces this policy"
+          hint="Leave this off for a login limit, or any other that no plan should lift."
+        />
         <Check
           name="shadow"
           label="Trial (shadow mode)"

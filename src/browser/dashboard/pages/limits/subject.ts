@@ -12,6 +12,9 @@ export const subjectOf = (key: string): Subject => subjects.get(key) ?? { key };
 export const inspectCaller = (key: string, policy?: string) =>
   lookUp<CallerDetail>("/admin/callers/inspect", { ...subjectOf(key), policy });
 
+/** Such a key belongs to one visitor under one rule of a gated site. */
+export const isGateKey = (key = ""): boolean => key.startsWith("gate:");
+
 /** A stored key in words, if it is a pseudonym. */
 export function describeKey(key: string): { title: string; detail?: string } {
   const subject = subjects.get(key);

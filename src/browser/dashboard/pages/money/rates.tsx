@@ -1,15 +1,12 @@
 import { minorUnitDigits } from "../../../../payouts/ledger/currency.ts";
 import { Editing } from "../../config/editing.tsx";
-import { daysAgo, MICRO_DIGITS, money } from "../../format.ts";
+import { daysAgo, money, PER_THOUSAND_DIGITS } from "../../format.ts";
 import { Link } from "../../navigation.tsx";
 import type { Rate } from "../../replies.ts";
 import { Scope, useField } from "../../ui/binding.tsx";
 import { Amount, Grid, Select, Text } from "../../ui/fields.tsx";
 import { Card, Notice, Page } from "../../ui/parts.tsx";
 import { Rows } from "../../ui/rows.tsx";
-
-/** Millionths for one view are thousandths for 1,000 views. */
-const PER_THOUSAND_DIGITS = MICRO_DIGITS - 3;
 
 const currencyNames = new Intl.DisplayNames("en", { type: "currency" });
 const CURRENCIES = Object.fromEntries(
