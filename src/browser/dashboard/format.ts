@@ -56,6 +56,10 @@ export function amount(units: number | bigint, digits: number, minDigits = digit
 export const money = (micros: number | bigint, currency: string): string =>
   `${amount(micros, MICRO_DIGITS, 2)} ${currency}`;
 
+/** What is to be paid, in cents or the like. */
+export const payable = (minorUnits: number, month: { minorUnitDigits: number; currency: string }): string =>
+  `${amount(minorUnits, month.minorUnitDigits)} ${month.currency}`;
+
 /**
  * Reads a typed decimal as an integer of 10^-`digits` units, exactly. Commas and spaces may group thousands.
  * Anything else, such as "1,50", is `undefined` and never a guess.

@@ -63,6 +63,7 @@ export function moneyTests() {
 
     await click(page, "link", "Statements");
     await page.locator(`a[href$="${MONTH}"]`).click();
+    await page.getByRole("heading", { name: "Earnings" }).waitFor();
     await click(page, "link", "Set a rate");
     await field(page, "USD for 1,000 views").fill("2.35");
     await save(page);

@@ -3,7 +3,7 @@ import { ApiError, lookUp } from "../api.ts";
 import { plural } from "../format.ts";
 import { valueAt } from "../json.ts";
 import { Link } from "../navigation.tsx";
-import type { Config, FieldError, Warning } from "../replies.ts";
+import type { Config, FieldError } from "../replies.ts";
 import { useStore } from "../store.ts";
 import { Button } from "../ui/buttons.tsx";
 import { ask, tell } from "../ui/dialog.tsx";
@@ -55,7 +55,10 @@ async function rebase(base: Config, edited: Config, latest: Config): Promise<Con
 
 /** Whether to go on, after showing whom the change would affect. */
 async function acceptWarnings(latest: Config, next: Config): Promise<boolean> {
-  const { warnings } = await lookUp<{ warnings: Warning[] }>("/admin/config/check", mergePatch(latest, next));
+  const { warnings } = await lookUp<{ warnings: { detail: string }[] }>(
+    "/admin/config/check",
+    mergePatch(latest, next),
+  );
   if (warnings.length === 0) return true;
   const body = warnings.map(({ detail }) => (
     <Notice key={detail} tone="warn">

@@ -71,13 +71,13 @@ const ENTRIES: Partial<Record<Setting["section"], Entry[]>> = {
       "views.burst.sureViews",
       "whole",
       "Certain burst",
-      "Views a minute from one network that open a hold even as a small part of a rise.",
+      "Views a minute that open a hold on a whole network, or on ranges that are a small part of a rise.",
     ],
     [
       "views.burst.prefixViews",
       "whole",
       "Burst from one address range",
-      "Views a minute that open a hold inside a network that is usually busy.",
+      "Views a minute that open a hold when the network's other views are spread.",
     ],
     [
       "views.burst.crowdViews",
@@ -86,6 +86,12 @@ const ENTRIES: Partial<Record<Setting["section"], Entry[]>> = {
       "A burst that ends with fewer views is released, as a lecture hall.",
     ],
     ["views.burst.holdSeconds", "whole", "Seconds until the checker decides", "From 30 to 240."],
+    [
+      "views.burst.lapseSeconds",
+      "whole",
+      "Seconds for which a whole network is rejected",
+      "At most. After that, its views count again.",
+    ],
     [
       "views.trustedNetworks",
       "lines",

@@ -5,7 +5,7 @@ import { changes } from "../config/merge.ts";
 import { saveDocument } from "../config/save.tsx";
 import { listed, time, words } from "../format.ts";
 import { type PageProps, Pager } from "../navigation.tsx";
-import type { Config, HistoryEntry } from "../replies.ts";
+import type { Config, HistoryEntry, Paged } from "../replies.ts";
 import { Button } from "../ui/buttons.tsx";
 import { ask, tell } from "../ui/dialog.tsx";
 import { Load } from "../ui/load.tsx";
@@ -119,9 +119,7 @@ export const HistoryPage = ({ query: { cursor } }: PageProps) => (
     about="Every change that an operator or a script made, newest first. Each sender gives their own name, and nothing checks it."
   >
     <Card title="Changes">
-      <Load
-        from={() => get<{ changes: HistoryEntry[]; cursor?: string }>("/admin/history", { cursor, limit: PAGE_ROWS })}
-      >
+      <Load from={() => get<Paged<"changes", HistoryEntry>>("/admin/history", { cursor, limit: PAGE_ROWS })}>
         {(page) =>
           page.changes.length === 0 ? (
             <Empty title="Nothing has been changed yet">

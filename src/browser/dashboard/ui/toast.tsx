@@ -1,6 +1,7 @@
 import { Store, useStore } from "../store.ts";
 
-const SHOWN_MS = 8000;
+/** A message stays for long enough to be noticed, and then read slowly. */
+const shownMs = (text: string): number => 4000 + 80 * text.length;
 
 const latest = new Store<{ text: string; failed: boolean } | null>(null);
 
@@ -8,7 +9,7 @@ const latest = new Store<{ text: string; failed: boolean } | null>(null);
 export function toast(text: string, failed = false): void {
   const message = { text, failed };
   latest.set(message);
-  if (!failed) setTimeout(() => latest.value === message && latest.set(null), SHOWN_MS);
+  if (!failed) setTimeout(() => latest.value === message && latest.set(null), shownMs(text));
 }
 
 export function Toast() {

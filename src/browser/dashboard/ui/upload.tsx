@@ -27,6 +27,12 @@ export async function upload<Reply>(
   describe: (reply: Reply) => string,
 ): Promise<string> {
   const type = /\.(jsonl?|ndjson)$/i.test(file?.name ?? "") ? "application/json" : "text/csv";
-  const reply = await send<Reply & { ignored?: string[] }>(method, path, file?.slice(0, file.size, type));
-  return describe(reply) + (reply.ignored?.length ? ` These columns were left out: ${listed(reply.ignored)}.` : "");
+  const reply = await send<Reply & { ignored?: string[]; warnings?: { detail: string }[] }>(
+    method,
+    path,
+    file?.slice(0, file.size, type),
+  );
+  const { ignored = [], warnings = [] } = reply;
+  const leftOut = ignored.length > 0 ? [`These columns were left out: ${listed(ignored)}.`] : [];
+  return [describe(reply), ...leftOut, ...warnings.map(({ detail }) => detail)].join(" ");
 }

@@ -71,8 +71,8 @@ export const assignPlan = (config: Config, key?: string, current?: Assignment | 
     initial: {
       key,
       policy: current?.policy ?? undefined,
-      timeZone: current?.timeZone ?? undefined,
-      billingDay: current?.billingDay ?? undefined,
+      timeZone: current?.timeZone,
+      billingDay: current?.billingDay,
       keep: isGateKey(key) ? [] : likelyGuards(config),
     },
     body: ({ policy }) => (

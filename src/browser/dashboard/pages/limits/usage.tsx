@@ -1,7 +1,7 @@
 import { download, get } from "../../api.ts";
 import { count, daysAgo } from "../../format.ts";
 import { type PageProps, Pager } from "../../navigation.tsx";
-import type { UsageRow } from "../../replies.ts";
+import type { Paged, UsageRow } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { Text } from "../../ui/fields.tsx";
 import { Filter } from "../../ui/form.tsx";
@@ -33,7 +33,7 @@ export function UsagePage({ query }: PageProps) {
           <Text name="to" type="date" label="To" required />
           <Text name="key" label="Caller's key" placeholder="All" />
         </Filter>
-        <Load from={() => get<{ rows: UsageRow[]; cursor?: string }>("/admin/usage", { ...range, key, cursor })}>
+        <Load from={() => get<Paged<"rows", UsageRow>>("/admin/usage", { ...range, key, cursor })}>
           {(page) => (
             <>
               {page.rows.length === 0 ? (

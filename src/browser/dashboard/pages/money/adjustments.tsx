@@ -3,7 +3,7 @@ import { fieldError, get, send } from "../../api.ts";
 import { loadConfig } from "../../config/draft.ts";
 import { daysAgo, MICRO_DIGITS, money, time } from "../../format.ts";
 import { type PageProps, Pager } from "../../navigation.tsx";
-import type { Adjustment } from "../../replies.ts";
+import type { Adjustment, Paged } from "../../replies.ts";
 import { ask, newId } from "../../ui/dialog.tsx";
 import { Amount, Grid, Select, Text } from "../../ui/fields.tsx";
 import { Load } from "../../ui/load.tsx";
@@ -54,9 +54,7 @@ export async function addAdjustment({ creator, month }: PageProps["query"]): Pro
 }
 
 export const Adjustments = ({ month, creator, cursor }: PageProps["query"]) => (
-  <Load
-    from={() => get<{ adjustments: Adjustment[]; cursor?: string }>("/admin/adjustments", { month, creator, cursor })}
-  >
+  <Load from={() => get<Paged<"adjustments", Adjustment>>("/admin/adjustments", { month, creator, cursor })}>
     {(page) =>
       page.adjustments.length === 0 ? (
         <Empty title="No adjustments">A bonus or a clawback appears here, with its reason.</Empty>

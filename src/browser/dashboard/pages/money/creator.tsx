@@ -1,5 +1,5 @@
 import { get, path, send } from "../../api.ts";
-import { money, time } from "../../format.ts";
+import { money, payable, time } from "../../format.ts";
 import { Link, type PageProps } from "../../navigation.tsx";
 import type { Statement } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
@@ -10,7 +10,6 @@ import { Card, Empty, Note, Page } from "../../ui/parts.tsx";
 import { Table } from "../../ui/table.tsx";
 import { CatalogueCard } from "../views/catalogue.tsx";
 import { addAdjustment } from "./adjustments.tsx";
-import { payable } from "./closing.tsx";
 import { MonthBadge, monthName, readMonths } from "./statements.tsx";
 
 /** Each month is one call. */

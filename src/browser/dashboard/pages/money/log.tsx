@@ -1,7 +1,7 @@
 import { download, get, path, send, withQuery } from "../../api.ts";
 import { daysAgo, listed, plural, time, words } from "../../format.ts";
 import { type PageProps, Pager } from "../../navigation.tsx";
-import type { Erasure, Import, Imports } from "../../replies.ts";
+import type { Erasure, Import, ImportReceipt, Imports } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { ask } from "../../ui/dialog.tsx";
 import { Text, TimeZone } from "../../ui/fields.tsx";
@@ -37,7 +37,7 @@ const importViews = () =>
       </>
     ),
     run: ({ file, timeZone }) =>
-      upload<Pick<Import, "imported" | "days">>(
+      upload<ImportReceipt>(
         "POST",
         withQuery("/admin/log", { timeZone }),
         file,

@@ -2,7 +2,7 @@
 import { get, path } from "../../api.ts";
 import { amount, count, MICRO_DIGITS } from "../../format.ts";
 import { Link, type PageProps, Pager } from "../../navigation.tsx";
-import type { Entry, Statement, StatementRow, VideoRow } from "../../replies.ts";
+import type { Entry, Paged, Statement, StatementRow, VideoRow } from "../../replies.ts";
 import { Load } from "../../ui/load.tsx";
 import { Card, Empty } from "../../ui/parts.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
@@ -96,9 +96,7 @@ export const VideosTable = ({
   cursor: Query[string];
 }) => (
   <Load
-    from={() =>
-      get<{ videos: VideoRow[]; cursor?: string }>(path`/admin/payouts/${statement.month}/videos`, { creator, cursor })
-    }
+    from={() => get<Paged<"videos", VideoRow>>(path`/admin/payouts/${statement.month}/videos`, { creator, cursor })}
   >
     {(page) =>
       page.videos.length === 0 ? (
@@ -135,9 +133,7 @@ export const Entries = ({
 }) => (
   <Card title="How it adds up">
     <Load
-      from={() =>
-        get<{ entries: Entry[]; cursor?: string }>(path`/admin/payouts/${statement.month}/entries`, { creator, cursor })
-      }
+      from={() => get<Paged<"entries", Entry>>(path`/admin/payouts/${statement.month}/entries`, { creator, cursor })}
     >
       {(page) => (
         <>

@@ -1,5 +1,6 @@
 import { download, get, path } from "../../api.ts";
-import { money, time } from "../../format.ts";
+import { money, payable, time } from "../../format.ts";
+import { useHealth } from "../../health.tsx";
 import { Link, type PageProps, Tabs } from "../../navigation.tsx";
 import type { Statement } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
@@ -8,9 +9,10 @@ import { Filter } from "../../ui/form.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Card, Figure, Page, Stats } from "../../ui/parts.tsx";
 import { Adjustments, addAdjustment } from "./adjustments.tsx";
-import { closeMonth, payable, Warnings } from "./closing.tsx";
+import { closeMonth } from "./closing.tsx";
 import { CreatorsTable, Entries, VideosTable } from "./statement-tables.tsx";
 import { isOver, MonthBadge, monthName } from "./statements.tsx";
+import { UncountedDays, WarningNotice } from "./warnings.tsx";
 
 /** A statement adds up every row of its month. */
 const REFRESH_MS = 15_000;
@@ -36,6 +38,7 @@ function Totals({ statement }: { statement: Statement }) {
 
 function Details({ statement, query }: PageProps & { statement: Statement }) {
   const { month } = statement;
+  const overdueDays = useHealth().data?.overdueDays ?? [];
   const { creator, cursor, tab } = query;
   const byVideo = tab === "videos";
   const isByCreator = !byVideo && tab !== "adjustments";
@@ -47,7 +50,10 @@ function Details({ statement, query }: PageProps & { statement: Statement }) {
     );
   return (
     <>
-      <Warnings warnings={statement.warnings} />
+      <UncountedDays days={overdueDays.filter((day) => day.startsWith(month))} />
+      {statement.warnings.map((warning) => (
+        <WarningNotice key={warning.code} warning={warning} statement={statement} />
+      ))}
       <Totals statement={statement} />
       <Card
         title={creator ? `Earnings of ${creator}` : "Earnings"}

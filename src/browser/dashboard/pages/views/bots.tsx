@@ -1,7 +1,7 @@
 import { get, send } from "../../api.ts";
-import { time } from "../../format.ts";
+import { listed, time } from "../../format.ts";
 import { type PageProps, Pager } from "../../navigation.tsx";
-import type { Bot } from "../../replies.ts";
+import type { Bot, Paged } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { ask } from "../../ui/dialog.tsx";
 import { Select, Text } from "../../ui/fields.tsx";
@@ -15,18 +15,23 @@ const KINDS: Record<string, string> = {
   pseudonym: "Pseudonym from the log",
 };
 
-const EFFECT = "Counts and pay change when tonight's run recounts the recent days. Recount any older day yourself.";
+const EFFECT = "Counts and pay change when tonight's run recounts the recent days.";
 
-async function unlist(bot: object): Promise<string> {
-  const { removed } = await send<{ removed: boolean }>("DELETE", "/admin/bots", bot);
-  if (!removed) throw new Error("That is not on the list. Check its spelling and letter case.");
-  return "Unlisted. Its views count again from the next recount.";
+interface Listing {
+  removed?: boolean;
+  /** Days that are too old for the nightly run. */
+  uncoveredDays: string[];
 }
 
-async function list(bot: object): Promise<string> {
-  await send("POST", "/admin/bots", bot);
-  return "Listed. Its views are dropped from the next recount.";
+async function changeList(method: "POST" | "DELETE", bot: object): Promise<string> {
+  const { removed, uncoveredDays } = await send<Listing>(method, "/admin/bots", bot);
+  if (removed === false) throw new Error("That is not on the list. Check its spelling and letter case.");
+  const older = uncoveredDays.length > 0 ? ` Recount ${listed(uncoveredDays, 3)} yourself, if it was active then.` : "";
+  return `${removed ? "Unlisted" : "Listed"}. ${EFFECT}${older}`;
 }
+
+const list = (bot: object) => changeList("POST", bot);
+const unlist = (bot: object) => changeList("DELETE", bot);
 
 const askForBot = (verb: string, run: (bot: object) => Promise<string>) =>
   ask<{ kind: string; [kind: string]: string }>({
@@ -67,7 +72,7 @@ export const BotsPage = ({ query: { cursor } }: PageProps) => (
     }
   >
     <Card title="Listed bots">
-      <Load from={() => get<{ bots: Bot[]; cursor?: string }>("/admin/bots", { cursor })}>
+      <Load from={() => get<Paged<"bots", Bot>>("/admin/bots", { cursor })}>
         {(page) => (
           <>
             {page.bots.length === 0 ? (

@@ -2,7 +2,7 @@ import { get } from "../../api.ts";
 import { loadConfig } from "../../config/draft.ts";
 import { count, listed, money, words } from "../../format.ts";
 import { Link, type PageProps, Pager } from "../../navigation.tsx";
-import type { Case } from "../../replies.ts";
+import type { Case, Paged } from "../../replies.ts";
 import { Select, Text } from "../../ui/fields.tsx";
 import { Filter } from "../../ui/form.tsx";
 import { Load } from "../../ui/load.tsx";
@@ -48,10 +48,7 @@ const CasesTable = ({ cases, currency }: { cases: Case[]; currency: string }) =>
 
 export function CasesPage({ query: { status, video, creator, cursor } }: PageProps) {
   const load = () =>
-    Promise.all([
-      get<{ cases: Case[]; cursor?: string }>("/admin/cases", { status, video, creator, cursor }),
-      loadConfig(),
-    ]);
+    Promise.all([get<Paged<"cases", Case>>("/admin/cases", { status, video, creator, cursor }), loadConfig()]);
   return (
     <Page
       title="Cases"

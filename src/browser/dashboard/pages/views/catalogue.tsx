@@ -1,7 +1,7 @@
-import { download, get, path } from "../../api.ts";
+import { download, get } from "../../api.ts";
 import { duration, plural } from "../../format.ts";
 import { go, type PageProps, Pager } from "../../navigation.tsx";
-import type { CatalogueVideo } from "../../replies.ts";
+import type { CatalogueVideo, Paged } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { ask } from "../../ui/dialog.tsx";
 import { Text } from "../../ui/fields.tsx";
@@ -40,7 +40,7 @@ export const CatalogueCard = ({ creator, cursor }: PageProps["query"]) => (
       </>
     }
   >
-    <Load from={() => get<{ videos: CatalogueVideo[]; cursor?: string }>("/admin/catalogue", { creator, cursor })}>
+    <Load from={() => get<Paged<"videos", CatalogueVideo>>("/admin/catalogue", { creator, cursor })}>
       {(page) => (
         <>
           {page.videos.length === 0 ? (
@@ -62,12 +62,7 @@ export const CatalogueCard = ({ creator, cursor }: PageProps["query"]) => (
                 [
                   "Actions",
                   (row) => (
-                    <Button
-                      changes
-                      look="quiet"
-                      about={row.video}
-                      onClick={async () => editVideo(await get<CatalogueVideo>(path`/admin/videos/${row.video}`))}
-                    >
+                    <Button changes look="quiet" about={row.video} onClick={() => editVideo(row)}>
                       Edit
                     </Button>
                   ),

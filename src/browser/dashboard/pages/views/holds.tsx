@@ -1,7 +1,7 @@
 import { get, path, send } from "../../api.ts";
 import { clock, count, daysBetween, percent, plural, time, words } from "../../format.ts";
 import { Link, type PageProps, Pager } from "../../navigation.tsx";
-import type { Hold, Recount, Recounts } from "../../replies.ts";
+import type { Hold, Paged, Recount, Recounts } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { ask } from "../../ui/dialog.tsx";
 import { Select, Text } from "../../ui/fields.tsx";
@@ -22,7 +22,7 @@ const REASONS: Record<string, string> = {
   broad_rise: "Other networks rose with this one, so the checker released it.",
 };
 
-const readHolds = (query: PageProps["query"]) => get<{ holds: Hold[]; cursor?: string }>("/admin/holds", query);
+const readHolds = (query: PageProps["query"]) => get<Paged<"holds", Hold>>("/admin/holds", query);
 
 /** The hold's days whose last final recount began before the verdict, and so did not apply it. */
 function staleDays({ from, until, decidedAt }: Hold, recounts: Recount[]): string[] {
