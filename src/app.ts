@@ -1,12 +1,12 @@
 import { Hono } from "hono";
-import { type Config, currentConfig } from "./config/cache.ts";
+import { currentConfig } from "./config/cache.ts";
+import { checkRoute, isCheck } from "./gate/check.ts";
 import { gate } from "./gate/gate.ts";
 import { findSite } from "./gate/sites.ts";
 import { toProblem } from "./http/failure.ts";
 import { problemReply } from "./http/reply.ts";
 import { Problem } from "./platform/input/problem.ts";
 import type { Env } from "./platform/runtime/env.ts";
-import type { Soon } from "./platform/runtime/soon.ts";
 import { routes } from "./routes.ts";
 import { viewCors } from "./views/worker/origins.ts";
 
@@ -16,6 +16,8 @@ const api = new Hono<{ Bindings: Env }>({ strict: false });
 
 api.use("/videos/*", viewCors);
 for (const { contract, handle } of routes) api.on(contract.method, contract.path, handle);
+// Some proxies ask with the visitor's own method.
+api.all(checkRoute.contract.path, checkRoute.handle);
 
 api.notFound((c) => {
   const answers = (method: string) =>
@@ -26,15 +28,14 @@ api.notFound((c) => {
 });
 api.onError(failureReply);
 
-function dispatch(request: Request, env: Env, ctx: ExecutionContext, config: Config): Soon<Response> {
-  const url = config.document.sites.length > 0 && new URL(request.url);
-  const site = url && findSite(config.document.sites, url.hostname);
-  return site ? gate(env, config, site, request, url).catch(failureReply) : api.fetch(request, env, ctx);
-}
-
 /** A gated site's host goes to the gate, whatever the path. Every other host reaches the API. */
-export function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Soon<Response> {
-  const config = currentConfig(env);
-  if (config instanceof Promise) return config.then((loaded) => dispatch(request, env, ctx, loaded), failureReply);
-  return dispatch(request, env, ctx, config);
+export async function handleRequest(request: Request, env: Env, ctx: ExecutionContext): Promise<Response> {
+  try {
+    const config = await currentConfig(env);
+    const url = config.document.sites.length > 0 && new URL(request.url);
+    const site = url && !isCheck(request, url) && findSite(config.document.sites, url.hostname);
+    return await (site ? gate(env, config, site, request, url) : api.fetch(request, env, ctx));
+  } catch (error) {
+    return failureReply(error);
+  }
 }

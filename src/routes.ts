@@ -1,4 +1,5 @@
 import { configRoutes } from "./config/routes.ts";
+import { checkRoute } from "./gate/check.ts";
 import { findGateCaller } from "./gate/identity.ts";
 import { healthRoutes } from "./health/routes.ts";
 import { hitRoutes } from "./hits/routes.ts";
@@ -14,6 +15,7 @@ import { viewRoutes } from "./views/routes.ts";
 export const routes: Route[] = withOpenApi([
   ...hitRoutes,
   ...limitRoutes(findGateCaller),
+  checkRoute,
   ...viewRoutes,
   ...viewAdminRoutes,
   ...payoutRoutes,

@@ -1,74 +1,66 @@
+import { waitUntil } from "cloudflare:workers";
 import type { Config } from "../config/cache.ts";
-import { type HeaderFields, problemReply } from "../http/reply.ts";
-import { appendLimitHeaders, limitHeaders } from "../limits/http/headers.ts";
-import { isPreflight } from "../limits/http/preflight.ts";
+import { problemReply } from "../http/reply.ts";
 import { refusalReply } from "../limits/http/refusal.ts";
+import { CLIENT_CLOSED, canCopy, releaseAtEnd, releaser } from "../limits/http/reply-end.ts";
+import { clientAddress } from "../platform/input/address.ts";
 import { Problem } from "../platform/input/problem.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { logFault } from "../platform/runtime/log.ts";
-import { admit, type Charge, refundAll } from "./admit.ts";
+import { admit, type Charge, refundAll, releaseAll, waitForTurn } from "./admit.ts";
 import { forward } from "./forward.ts";
-import { matchingRules, type Site } from "./sites.ts";
+import { addLimitHeaders, ownReplyHeaders, refusalHeaders, shadowRefusals } from "./headers.ts";
+import { rewriteLocations } from "./location.ts";
+import { reportLocalOrigin } from "./problems.ts";
+import { keepsCharge } from "./rules.ts";
+import type { Site } from "./sites.ts";
 
-/** Cloudflare answers with these itself when it could not connect to the origin. */
-const NEVER_REACHED = [521, 522, 523, 525, 526, 530];
+/** Sends an admitted request to the origin, refunds what its answer says to, and returns the reply for the client. */
+async function proxy(config: Config, site: Site, request: Request, url: URL, charges: Charge[]): Promise<Response> {
+  await waitForTurn(charges, request.signal);
+  // The turn stays spent. A refund would give two later requests the same turn.
+  if (request.signal.aborted) return new Response(null, { status: CLIENT_CLOSED });
 
-/** The origin never sees a refused request, so its CORS headers are missing. These let the page's script read the reply. */
-function ownReplyHeaders(request: Request, fields: HeaderFields): HeaderFields {
-  const origin = request.headers.get("origin");
-  const cors = origin && {
-    "access-control-allow-origin": origin,
-    "access-control-allow-credentials": "true",
-    "access-control-expose-headers": Object.keys(fields).join(", "),
-  };
-  return { ...fields, ...cors, vary: "Origin", "cache-control": "no-store" };
-}
+  let answer: Response;
+  let uploadBroke = false;
+  try {
+    answer = await forward(request, url, site, {
+      shadowed: shadowRefusals(charges),
+      onBrokenUpload: () => {
+        uploadBroke = true;
+      },
+    });
+  } catch (error) {
+    logFault("origin_unreachable", error instanceof Error ? error.name : "unknown", { site: site.host });
+    // The origin may have done the work, and a client could break off every request on purpose.
+    if (!uploadBroke && !request.signal.aborted) await refundAll(charges);
+    const problem = new Problem(502, "origin_unreachable", "The origin did not answer. Retry shortly.");
+    return problemReply(problem, ownReplyHeaders(request));
+  }
+  await refundAll(charges.filter(({ rule }) => !keepsCharge(rule, answer.status)));
 
-function withLimitHeaders(answer: Response, charges: Charge[], config: Config): Response {
-  if (charges.length === 0) return answer;
+  if (!canCopy(answer) || (charges.length === 0 && !site.origin)) return answer;
   const reply = new Response(answer.body, answer);
-  const exposed = new Set<string>();
-  for (const { decision } of charges.toSorted((a, b) => a.decision.remaining - b.decision.remaining)) {
-    const fields = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
-    appendLimitHeaders(reply.headers, fields);
-    for (const name of Object.keys(fields)) exposed.add(name);
-  }
-  if (exposed.size > 0 && reply.headers.has("access-control-allow-origin")) {
-    reply.headers.append("access-control-expose-headers", [...exposed].join(", "));
-  }
+  if (site.origin) rewriteLocations(reply.headers, site.origin, url);
+  addLimitHeaders(reply.headers, charges, config);
   return reply;
 }
 
 /** Applies a site's rules to a request, and passes it to the origin if they all allow it. */
 export async function gate(env: Env, config: Config, site: Site, request: Request, url: URL): Promise<Response> {
-  const rules = isPreflight(request) ? [] : matchingRules(site, request.method, url.pathname);
-  const admission = await admit(env, config, { site, rules, request, url });
-  if ("refusal" in admission) {
-    const fields = limitHeaders(admission.refusal, config.document.rateLimitHeaders, Date.now());
-    return refusalReply(admission.refusal, ownReplyHeaders(request, fields));
-  }
-  const { charges } = admission;
-  const delayMs = Math.max(0, ...charges.map(({ decision }) => decision.delayMs));
-  if (delayMs > 0) await scheduler.wait(delayMs);
+  const { method, headers, signal } = request;
+  reportLocalOrigin(env, site, headers);
+  const admission = await admit(env, config, site, { method, url, headers, address: clientAddress(headers) });
+  if ("refusal" in admission)
+    return refusalReply(admission.refusal, refusalHeaders(request, admission.refusal, config));
 
-  let answer: Response;
-  let uploadBroke = false;
+  const { charges } = admission;
+  if (!charges.some(({ release }) => release)) return proxy(config, site, request, url, charges);
+  const release = releaser(() => releaseAll(charges), signal, waitUntil);
   try {
-    answer = await forward(request, url, site, () => {
-      uploadBroke = true;
-    });
+    return await releaseAtEnd(await proxy(config, site, request, url, charges), method, release, waitUntil);
   } catch (error) {
-    logFault("origin_unreachable", error instanceof Error ? error.name : "unknown", { site: site.host });
-    // The origin may have done the work, and a client could break off every upload on purpose.
-    if (!uploadBroke) await refundAll(charges);
-    return problemReply(
-      new Problem(502, "origin_unreachable", "The origin did not answer. Retry shortly."),
-      ownReplyHeaders(request, {}),
-    );
+    await release();
+    throw error;
   }
-  const { status } = answer;
-  await refundAll(
-    charges.filter(({ rule }) => NEVER_REACHED.includes(status) || rule.countStatuses?.includes(status) === false),
-  );
-  return withLimitHeaders(answer, charges, config);
 }

@@ -1,66 +1,48 @@
-import { parse as parseCookies } from "hono/utils/cookie";
+// Turns an identity into the key that its budget is stored under.
 import { canonicalHost } from "../config/settings/sites.ts";
-import type { Caller } from "../limits/worker/caller.ts";
+import { storedKey } from "../keys/stored-key.ts";
 import type { FindGateCaller } from "../limits/worker/operations.ts";
+import type { Caller } from "../limits/worker/policy.ts";
 import { pseudonym } from "../platform/crypto/pseudonym.ts";
-import { type Address, clientAddress, parseRange, subscriberRange } from "../platform/input/address.ts";
+import { type Address, parseEndpoint, parseRange, subscriberRange } from "../platform/input/address.ts";
 import { invalid } from "../platform/input/problem.ts";
 import type { Secrets } from "../platform/runtime/env.ts";
+import { bearerToken, clientAt, credentialOf, type Identity, isShared } from "./rules.ts";
 import { findSite, type Rule, type Site } from "./sites.ts";
 
 /** Enough of the host and rule to recognise a key on the dashboard, within a key's 256 bytes. */
 const LABEL_CHARACTERS = 48;
 
-/** Requests with no address, which Cloudflare never sends, share one budget rather than escape. */
-const addressName = (address: Address | undefined): string => (address ? subscriberRange(address) : "unknown");
-
-async function toCaller(secrets: Secrets, site: Site, rule: Rule, who: Omit<Caller, "key">): Promise<Caller> {
+export async function callerOf(secrets: Secrets, site: Site, rule: Rule, identity: Identity): Promise<Caller> {
+  if (isShared(rule, identity)) return { key: await storedKey(secrets, identity.name, true), ...identity };
   const label = [...`${site.host} ${rule.name}`].slice(0, LABEL_CHARACTERS).join("");
   // Credentials are kept apart from addresses, or a client could spend someone else's budget by sending their address.
   const hashed = await pseudonym(
     secrets,
     "key",
-    JSON.stringify([site.host, rule.name, who.unverified ?? false, who.name]),
+    JSON.stringify([site.host, rule.name, identity.unverified ?? false, identity.name]),
   );
-  return { key: `gate:${label}:${hashed}`, ...who };
+  return { key: `gate:${label}:${hashed}`, ...identity };
 }
 
-function readPart(part: string, request: Request, url: URL, address: Address | undefined): string | null | undefined {
-  const name = part.slice(part.indexOf(":") + 1);
-  if (part.startsWith("header:")) return request.headers.get(name);
-  if (part.startsWith("cookie:")) return parseCookies(request.headers.get("cookie") ?? "", name)[name];
-  if (part.startsWith("query:")) return url.searchParams.get(name);
-  return addressName(address);
+const readAddress = (text: string): Address | undefined => parseRange(text)?.[0] ?? parseEndpoint(text);
+
+function asSubscriber(value: string): string {
+  const address = readAddress(value);
+  return address ? subscriberRange(address) : value;
 }
 
-/** The first of the rule's identities that the request has, or else its address. */
-export function requestCaller(secrets: Secrets, site: Site, rule: Rule, request: Request, url: URL): Promise<Caller> {
-  const address = clientAddress(request.headers);
-  for (const identity of rule.key) {
-    if (identity === "ip") break;
-    const kinds = identity.split("+");
-    const parts = kinds.flatMap((kind) => readPart(kind, request, url, address) || []);
-    if (parts.length === kinds.length)
-      return toCaller(secrets, site, rule, { name: parts.join("+"), parts, address, unverified: true });
-  }
-  return toCaller(secrets, site, rule, { name: addressName(address), address });
-}
-
-function spellAsGate(value: string): string {
-  const range = parseRange(value);
-  return range ? subscriberRange(range[0]) : value;
-}
-
-/** An identity is an address if it reads as one, unless it is written `header:NAME=VALUE` or the like. */
-function readIdentity({ key }: Rule, identity: string): Omit<Caller, "key"> {
-  const address = parseRange(identity)?.[0];
-  if (address) return { name: addressName(address), address };
-  const kind = key.find((each) => each !== "ip" && identity.toLowerCase().startsWith(`${each.toLowerCase()}=`));
-  const value = kind ? identity.slice(kind.length + 1) : identity;
+/** What an operator typed is an address if it reads as one, unless it is written `header:NAME=VALUE` or the like. */
+function readIdentity(rule: Rule, typed: string): Identity {
+  const address = readAddress(typed);
+  if (address) return clientAt(address);
+  const { key } = rule;
+  const kind = key.find((each) => each !== "ip" && typed.toLowerCase().startsWith(`${each.toLowerCase()}=`));
+  const value = kind ? typed.slice(kind.length + 1) : (key.includes("bearer") && bearerToken(typed)) || typed;
   const combined = (kind ? [kind] : key).filter((each) => each.includes("+"));
   const parts = combined.length > 0 ? value.split("+") : [value];
   const hasAddress = combined.some((each) => each.split("+").includes("ip"));
-  return { name: (hasAddress ? parts.map(spellAsGate) : parts).join("+"), parts, unverified: true };
+  return credentialOf(rule, hasAddress ? parts.map(asSubscriber) : parts);
 }
 
 /** The caller that an operator means by a site, a rule's name and an address or credential. */
@@ -73,5 +55,5 @@ export const findGateCaller: FindGateCaller = async (env, config, subject) => {
     const names = site.rules.map(({ name }) => JSON.stringify(name)).join(", ");
     throw invalid("rule", `there is no rule "${subject.rule}": this site has ${names || "none"}`, "unknown_rule");
   }
-  return { caller: await toCaller(env, site, rule, readIdentity(rule, subject.identity)), policy: rule.policy };
+  return { caller: await callerOf(env, site, rule, readIdentity(rule, subject.identity)), policy: rule.policy };
 };

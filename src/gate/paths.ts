@@ -23,7 +23,7 @@ export function pathSegments(path: string, { resolveDots = true } = {}): string[
   return segments;
 }
 
-/** A request's path both ways that an origin may read it. A rule that matches either applies. */
+/** A path with its dot segments resolved, and with them kept, since origins do either. A rule may match either. */
 export const pathReadings = (path: string): string[][] => [
   pathSegments(path),
   pathSegments(path, { resolveDots: false }),

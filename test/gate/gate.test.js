@@ -2,8 +2,8 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { admin, api, body, call, configure, range } from "../support/api.js";
 import { advance, MINUTE, SECOND } from "../support/clock.js";
 import { captureFaults } from "../support/outage.js";
+import { hourly, mockOrigin, passed, visit, visitor } from "./support.js";
 
-const hourly = (limit, more) => ({ limits: [{ limit, window: "1h" }], ...more });
 const policies = {
   two: hourly(2, { exempt: ["monitor", "192.0.2.0/24"], blocked: ["stolen"], overrides: { partner: hourly(4) } }),
   six: hourly(6),
@@ -18,28 +18,14 @@ const rules = [
 ];
 
 let origin;
-let lastOctet = 0;
 let ip;
 
 beforeEach(async () => {
-  ip = `203.0.113.${++lastOctet}`;
-  origin = vi
-    .spyOn(globalThis, "fetch")
-    .mockImplementation(
-      async (request) => new Response("", { status: Number(request.headers.get("x-status") ?? 200) }),
-    );
+  ip = visitor.next();
+  origin = mockOrigin();
   await configure({ policies, sites: [{ host: "Shop.Example", origin: "https://origin.example/base/", rules }] });
 });
 afterEach(() => vi.restoreAllMocks());
-
-const visit = (path, headers, from = ip, method = "GET") =>
-  call(method, path, undefined, { host: "shop.example", ip: from, headers });
-
-async function passed(count, ...request) {
-  let total = 0;
-  for (const _ of range(count)) total += (await visit(...request)).status !== 429;
-  return total;
-}
 
 test("the path is appended to the origin as text, and a client's forwarding headers are replaced", async () => {
   await visit("//evil.example/x?a=%2F", { "x-forwarded-for": "10.0.0.1", "x-forwarded-host": "evil.example" });
@@ -150,7 +136,7 @@ test("a request that never reached the origin is refunded, and the origin's own 
 test("it waits out a leaky bucket's delay up to 30 seconds, and refuses a longer one for free", async () => {
   const wait = vi.spyOn(scheduler, "wait").mockResolvedValue();
   expect(await passed(2, "/spaced")).toBe(2);
-  expect(wait.mock.calls).toEqual([[20_000]]);
+  expect(wait.mock.calls.map(([ms]) => ms)).toEqual([20_000]);
   for (const _ of range(2)) expect(body(await visit("/spaced"), 429).retryAfterMs).toBe(10_000);
 });
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { MAX_RULES_PER_SITE } from "../../platform/bounds/gate.ts";
-import { text, whole } from "../../platform/input/fields.ts";
+import { text, whole, word } from "../../platform/input/fields.ts";
 
 const TOKEN = "[\\w!#$%&'*.^`|~-]+";
-const IDENTITY_PART = new RegExp(`^(ip|(header|cookie):${TOKEN}|query:.+)$`);
+const IDENTITY_PART = new RegExp(`^(ip|bearer|(header|cookie):${TOKEN}|query:.+)$`);
 
 /** A host as it appears in a URL: lower case, in Punycode, with no final dot. */
 export const canonicalHost = (host: string): string =>
@@ -36,7 +36,7 @@ const tidyIdentity = (identity: string): string =>
 const identity = text
   .overwrite(tidyIdentity)
   .refine((value) => value.split("+").every((part) => IDENTITY_PART.test(part)), {
-    error: 'must be "ip", "header:NAME", "cookie:NAME" or "query:NAME", or some of these joined by +',
+    error: 'must be "ip", "bearer", "header:NAME", "cookie:NAME" or "query:NAME", or some of these joined by +',
   });
 
 const path = text.trim().refine((value) => /^(\/|\*$)/.test(value) && !/[?#]|[^/]\*.|\*[^/]/.test(value), {
@@ -58,6 +58,13 @@ const rule = z.strictObject({
     .optional(),
   policy: text.default("default"),
   key: z.array(identity).min(1).max(8).default(["ip"]).describe("Identities, most specific first."),
+  ignoreCase: z.boolean().optional().describe("Compare the identity in lower case."),
+  ifAbsent: word(["address", "skip"])
+    .optional()
+    .describe("A request with none of the identities is charged by its address, which is the default, or not at all."),
+  scope: word(["rule", "caller"])
+    .optional()
+    .describe("By default a budget is the rule's own. With `caller` it is that of the identity as a secret key."),
   cost: whole(1).optional().describe("By default 1."),
   countStatuses: z
     .array(whole(100, 599))

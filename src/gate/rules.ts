@@ -1,0 +1,99 @@
+// What a site's rules make of one request. The gate, `/check` and `tallygate replay` all follow these.
+import { parse as parseCookies } from "hono/utils/cookie";
+import type { Decision } from "../core/decision.ts";
+import { MAX_GATE_DELAY_MS } from "../platform/bounds/gate.ts";
+import { type Address, holdsAddress, subscriberRange } from "../platform/input/address.ts";
+import type { Rule } from "./sites.ts";
+
+/** Where a request came from. */
+export interface Client {
+  /** What its budget is kept under. */
+  name: string;
+  address?: Address;
+}
+
+/** What rules can see of a request. */
+export interface Visit {
+  url: URL;
+  headers: { get(name: string): string | null };
+  client: Client;
+}
+
+/** Who a rule takes a request to be from: its client, or a value that it carries. */
+export interface Identity extends Client {
+  /** The values that were joined to make `name`. */
+  parts?: string[];
+  /** The client chose `name`, and nobody has checked it. */
+  unverified?: boolean;
+  ignoreCase?: boolean;
+}
+
+/** Requests with no address share one budget, rather than escape the rule. */
+export const clientAt = (address: Address | undefined): Client => ({
+  name: address ? subscriberRange(address) : "unknown",
+  address,
+});
+
+/** Whatever follows the token is left out, such as a second `Authorization` header that the origin would ignore. */
+export const bearerToken = (authorization: string): string | undefined =>
+  /^\s*bearer\s+(\S+)/i.exec(authorization)?.[1]?.replace(/,$/, "");
+
+function readPart(part: string, { url, headers, client }: Visit): string | null | undefined {
+  if (part === "ip") return client.name;
+  if (part === "bearer") return bearerToken(headers.get("authorization") ?? "");
+  const name = part.slice(part.indexOf(":") + 1);
+  if (part.startsWith("header:")) return headers.get(name);
+  if (part.startsWith("cookie:")) return parseCookies(headers.get("cookie") ?? "", name)[name];
+  return url.searchParams.get(name);
+}
+
+export function credentialOf({ ignoreCase }: Rule, values: string[]): Identity {
+  const parts = ignoreCase ? values.map((value) => value.toLowerCase()) : values;
+  return { name: parts.join("+"), parts, unverified: true, ignoreCase };
+}
+
+/** The first of the rule's identities that the request has. With none it is the client, unless the rule skips those. */
+function identify(rule: Rule, visit: Visit): Identity | undefined {
+  for (const identity of rule.key) {
+    if (identity === "ip") return visit.client;
+    const kinds = identity.split("+");
+    const values = kinds.flatMap((kind) => readPart(kind, visit) || []);
+    if (values.length === kinds.length) return { ...credentialOf(rule, values), address: visit.client.address };
+  }
+  return rule.ifAbsent === "skip" ? undefined : visit.client;
+}
+
+/**
+ * Whom each rule charges, in the order of charging: credentials before addresses. So a throttled caller is refused
+ * before touching the budget that they share with their neighbours.
+ */
+export function chargingOrder(rules: Rule[], visit: Visit): { rule: Rule; identity: Identity }[] {
+  return rules
+    .flatMap((rule) => {
+      const identity = identify(rule, visit);
+      return identity ? [{ rule, identity }] : [];
+    })
+    .sort((a, b) => Number(b.identity.unverified ?? false) - Number(a.identity.unverified ?? false));
+}
+
+/**
+ * Whether the budget is the caller's own, shared with other rules and the API. A credential that reads as an address
+ * stays within its rule, or a client could spend someone else's budget by sending their address.
+ */
+export const isShared = ({ scope }: Rule, { name, address, unverified }: Identity): boolean =>
+  scope === "caller" && (unverified ? !holdsAddress(name) : address !== undefined);
+
+/** Turns a leaky bucket's delay that is too long to wait out into a refusal, until the delay is short enough. */
+export function refuseLongDelay(decision: Decision): Decision {
+  const retryAfterMs = decision.delayMs - MAX_GATE_DELAY_MS;
+  if (retryAfterMs <= 0) return decision;
+  const limits = decision.limits.map((status) => ({ ...status, remaining: 0, nextMs: retryAfterMs, retryAfterMs }));
+  return { ...decision, allowed: false, reason: "limited", remaining: 0, retryAfterMs, delayMs: 0, limits };
+}
+
+/** Cloudflare answers with these itself when it could not connect to the origin. */
+const NEVER_REACHED = [521, 522, 523, 525, 526, 530];
+
+/** Whether a rule's charge stands once the origin has answered with `status`. */
+export const keepsCharge = ({ countStatuses }: Rule, status: number): boolean =>
+  !NEVER_REACHED.includes(status) && (countStatuses?.includes(status) ?? true);
