@@ -24,9 +24,12 @@ test("hits merge by key, and closing sends them in one call", async () => {
 });
 
 test("the timer sends by itself, and goes on trying through an outage", async () => {
-  const { client, sent, errors } = connect({ retries: 0 }, losingReplies(2));
-  client.buffer({ flushMs: 5 }).hit("timed", 3);
-  await expect.poll(() => sent.length, { timeout: 30_000 }).toBe(3);
+  const { promise: delivered, resolve } = Promise.withResolvers();
+  const { client, sent, errors } = connect({ retries: 0 }, (deliver, call) =>
+    call.number < 3 ? losingReplies(2)(deliver, call) : deliver().finally(resolve),
+  );
+  client.buffer({ flushMs: 1 }).hit("timed", 3);
+  await delivered;
   expect([sent, errors]).toEqual([Array(3).fill(sent[0]), ["network", "network"]]);
   expect(await hitsOf("timed")).toBe(3);
 });
