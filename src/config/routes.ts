@@ -31,7 +31,7 @@ async function read(db: D1Database, revision: number | undefined): Promise<Confi
   throw new Problem(404, "unknown_revision", detail);
 }
 
-const contextOf = (c: AppContext): EditContext => ({
+export const contextOf = (c: AppContext): EditContext => ({
   ownHost: new URL(c.req.url).hostname,
   deployed: c.req.header("cf-ray") !== undefined,
 });

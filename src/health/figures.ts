@@ -1,4 +1,5 @@
 import type { ConfigDocument } from "../config/schema.ts";
+import { gateProblems } from "../gate/problems.ts";
 import { readDegraded } from "../limits/worker/degraded-store.ts";
 import { countOpenCases } from "../payouts/cases/store.ts";
 import { listOverdueDays } from "../payouts/recount/due.ts";
@@ -9,7 +10,7 @@ import { logFault } from "../platform/runtime/log.ts";
 import { sum } from "../platform/sum.ts";
 import { countOpenHolds } from "../views/d1/final-store.ts";
 import { listPlansInUse } from "./plans-store.ts";
-import type { Figures } from "./schemas.ts";
+import type { Figures, HealthProblem } from "./schemas.ts";
 
 type Readings<Values> = { [Name in keyof Values]: Values[Name] | null } & { unreachable: string[] };
 
@@ -41,7 +42,14 @@ async function readBacklog(env: Env, length: number, nowMs: number): Promise<Fig
   };
 }
 
-export function readFigures(env: Env, { storage, policies }: ConfigDocument, nowMs: number): Promise<Figures> {
+/** `sites` holds the problems of the gate's sites. */
+export function readFigures(
+  env: Env,
+  document: ConfigDocument,
+  deployed: boolean,
+  nowMs: number,
+): Promise<Figures & { sites: HealthProblem[] | null }> {
+  const { storage, policies } = document;
   return readEach({
     backlog: readBacklog(env, storage.journals, nowMs),
     degraded: readDegraded(env.DB, nowMs),
@@ -49,6 +57,7 @@ export function readFigures(env: Env, { storage, policies }: ConfigDocument, now
     overdueDays: listOverdueDays(env, nowMs),
     openHolds: countOpenHolds(env.DB),
     openCases: countOpenCases(env.DB).then(({ cases }) => cases),
+    sites: gateProblems(env, document, deployed),
     missingPlans: listPlansInUse(env.DB).then((plans) => plans.filter((plan) => !Object.hasOwn(policies, plan))),
   });
 }

@@ -8,7 +8,7 @@ import { counted, listed, quoted } from "./wording.ts";
 export function* problemsIn(figures: Figures, { storage }: ConfigDocument): Generator<HealthProblem> {
   const { unreachable, backlog, degraded, lastRecount, overdueDays, openCases, missingPlans } = figures;
   if (unreachable.length > 0) {
-    const detail = `D1, R2 or a journal did not answer, so these figures are missing: ${unreachable.join(", ")}.`;
+    const detail = `D1, R2 or an object did not answer, so these figures are missing: ${unreachable.join(", ")}.`;
     yield { code: "unreachable", detail };
   }
   if (backlog && backlog.views > storage.journals * storage.journalBacklog * BACKLOG_WARNING_SHARE) {

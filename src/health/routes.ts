@@ -1,7 +1,7 @@
 // What an operator's tools read: health, metrics, the history, and the check of a change.
 import * as z from "zod";
 import { currentConfig } from "../config/cache.ts";
-import { anyObject, previewPatch } from "../config/routes.ts";
+import { anyObject, contextOf, previewPatch } from "../config/routes.ts";
 import { isKey, offeredKey } from "../http/access.ts";
 import { history, historyQuery } from "../http/history/schemas.ts";
 import { listChanges } from "../http/history/store.ts";
@@ -16,9 +16,9 @@ import { findWarnings } from "./warnings.ts";
 
 async function checkHealth(c: AppContext): Promise<Health> {
   const nowMs = Date.now();
-  const config = await currentConfig(c.env);
-  const figures = await readFigures(c.env, config.document, nowMs);
-  const problems = [...problemsIn(figures, config.document)];
+  const { document } = await currentConfig(c.env);
+  const { sites, ...figures } = await readFigures(c.env, document, contextOf(c).deployed, nowMs);
+  const problems = [...problemsIn(figures, document), ...(sites ?? [])];
   return {
     status: problems.length > 0 ? "attention" : "ok",
     problems,

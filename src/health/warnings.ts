@@ -1,4 +1,5 @@
 // What is valid in a change of configuration, but may not be what its author meant.
+import { siteWarnings } from "../config/checks/sites.ts";
 import type { ConfigDocument } from "../config/schema.ts";
 import { type Limit, resolveLimits } from "../core/limit.ts";
 import { moneyWarnings } from "./money-warnings.ts";
@@ -36,7 +37,7 @@ function* queryCredentials({ sites }: ConfigDocument): Generator<Warning> {
   }
 }
 
-const DOCUMENT_WARNINGS = [sharedNames, queryCredentials];
+const DOCUMENT_WARNINGS = [sharedNames, siteWarnings, queryCredentials];
 
 const warningsOf = (document: ConfigDocument): Warning[] => DOCUMENT_WARNINGS.flatMap((find) => [...find(document)]);
 
