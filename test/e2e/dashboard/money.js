@@ -83,7 +83,7 @@ export function moneyTests() {
       ["ana", "0.23", "100", "0.235", "0.005"],
     ]);
     await audit(page, "statement");
-    expect(await downloaded(page, "Download CSV")).toEqual({
+    expect(await downloaded(page, "Download everyone's CSV")).toEqual({
       name: `payouts-${MONTH}.csv`,
       text: (await server.admin("GET", `/payouts/${MONTH}?format=csv`)).text,
     });
@@ -119,7 +119,11 @@ export function moneyTests() {
     const page = await open("creator?id=ana");
     await openDialog(page, "Make an adjustment");
     await audit(page, "adjustment");
-    await accept(page, { Month: MONTH, "Amount, USD": "1,250.50", Reason: "Launch bonus" });
+    await submit(page, { Creator: "Ana", Month: MONTH, "Amount, USD": "1,250.50", Reason: "Launch bonus" });
+    await see(page, "Ana has no videos");
+    await page.keyboard.press("Escape");
+    await see(page, "has no videos in the catalogue");
+    await accept(page, { Creator: "ana" });
     expect((await admin("GET", `/payouts/${MONTH}?creator=ana`)).creators).toMatchObject([
       { manualMicros: 1_250_500_000 },
     ]);

@@ -93,9 +93,7 @@ export function viewTests() {
     const page = await open("health");
     // The server runs on the real clock, on which no hold can be older than a final recount.
     await page.route("**/admin/holds", (route) => route.fulfill({ json: { holds: [late] } }));
-    await page.route("**/admin/recounts", (route) =>
-      route.request().method() === "GET" ? route.fulfill({ json: { recounts: [run] } }) : route.continue(),
-    );
+    await page.route("**/admin/recounts?*", (route) => route.fulfill({ json: { recounts: [run] } }));
     await click(page, "link", "Holds");
     await see(page, "A recount is needed.");
     await audit(page, "late verdict");

@@ -13,8 +13,8 @@ export function useSteady<Row extends { id: string }>(latest: Row[]) {
   return {
     rows: shown.current,
     arrived: latest.filter(({ id }) => !shownIds.has(id)),
-    /** Whether the row is no longer in the latest list, so that its values may be out of date. */
-    hasLeft: ({ id }: Row) => !latestById.has(id),
+    /** The rows that are no longer in the latest list, so that their values may be out of date. */
+    left: shown.current.filter(({ id }) => !latestById.has(id)),
     showAll() {
       shown.current = latest;
       redraw({});

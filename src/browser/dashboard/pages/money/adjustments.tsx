@@ -19,6 +19,14 @@ interface Values {
   micros?: number | string;
 }
 
+/** A mistyped id would otherwise become a new creator, who is owed the money. */
+async function confirmCreator(creator: string): Promise<void> {
+  const { videos } = await get<Paged<"videos", unknown>>("/admin/catalogue", { creator });
+  const body = <p>Check the spelling and letter case of their id.</p>;
+  if (videos.length === 0 && !(await ask({ title: `${creator} has no videos`, verb: "Add it anyway", body })))
+    throw fieldError("creator", "has no videos in the catalogue");
+}
+
 export async function addAdjustment({ creator, month }: PageProps["query"]): Promise<void> {
   const [months, { payouts }] = await Promise.all([readMonths(), loadConfig()]);
   const open = months.filter(({ closed }) => !closed).map(({ month }) => [month, monthName(month)]);
@@ -40,12 +48,13 @@ export async function addAdjustment({ creator, month }: PageProps["query"]): Pro
           />
           <Amount name="micros" label={`Amount, ${payouts.currency}`} digits={MICRO_DIGITS} required />
         </Grid>
-        <Text name="note" label="Reason" required hint="The creator can see this on their statement." />
+        <Text name="note" label="Reason" required hint="It is kept with the entry, for whoever checks the statement." />
         <Note>An adjustment cannot be edited or removed. To correct one, add its opposite.</Note>
       </>
     ),
     async run({ direction, micros, ...rest }) {
       if (typeof micros !== "number" || micros <= 0) throw fieldError("micros", "must be more than 0");
+      await confirmCreator(rest.creator ?? "");
       const signed = direction === "bonus" ? micros : -micros;
       await send("POST", "/admin/adjustments", { ...rest, id, micros: signed });
       return `Added ${money(signed, payouts.currency)} for ${rest.creator} in ${monthName(rest.month)}.`;

@@ -59,7 +59,7 @@ function Details({ statement, query }: PageProps & { statement: Statement }) {
         title={creator ? `Earnings of ${creator}` : "Earnings"}
         aside={
           tab !== "adjustments" && (
-            <Button onClick={save}>{creator ? "Download this creator's CSV" : "Download CSV"}</Button>
+            <Button onClick={save}>{creator ? "Download this creator's CSV" : "Download everyone's CSV"}</Button>
           )
         }
       >
@@ -124,8 +124,7 @@ export function StatementPage({ query }: PageProps) {
       about={
         data && (
           <>
-            <MonthBadge {...data} /> Fractions, debts and amounts under the smallest payment are carried to the next
-            month.
+            <MonthBadge {...data} /> Fractions, debts and small amounts are carried forward.
           </>
         )
       }

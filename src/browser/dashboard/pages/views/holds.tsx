@@ -13,6 +13,8 @@ import { RecountDays } from "../money/recount-days.tsx";
 import { VideoLink } from "./parts.tsx";
 
 const REFRESH_MS = 5000;
+/** Each day is one call. Older verdicts have been applied by a nightly run. */
+const CHECKED_DAYS = 10;
 
 const TONES: Record<string, Tone> = { open: "warn", released: "good", rejected: "bad" };
 
@@ -24,13 +26,26 @@ const REASONS: Record<string, string> = {
 
 const readHolds = (query: PageProps["query"]) => get<Paged<"holds", Hold>>("/admin/holds", query);
 
+const daysOf = ({ from, until }: Hold): string[] => daysBetween(from, until ?? from);
+
 /** The hold's days whose last final recount began before the verdict, and so did not apply it. */
-function staleDays({ from, until, decidedAt }: Hold, recounts: Recount[]): string[] {
+function staleDays(hold: Hold, recounts: Recount[]): string[] {
+  const { decidedAt } = hold;
   if (!decidedAt) return [];
-  return daysBetween(from, until ?? from).filter((day) => {
-    const last = recounts.find((run) => run.day === day && run.final && run.status === "complete");
+  return daysOf(hold).filter((day) => {
+    const last = recounts.find((run) => run.day === day && run.final && run.status !== "failed");
     return last !== undefined && last.startedAt < decidedAt;
   });
+}
+
+/** The recounts of the days whose holds an operator decided most recently. */
+function useRecounts(holds: Hold[]): Recount[] {
+  const decided = holds
+    .filter(({ decidedAt }) => decidedAt)
+    .sort((a, b) => Date.parse(`${b.decidedAt}`) - Date.parse(`${a.decidedAt}`));
+  const days = [...new Set(decided.flatMap(daysOf))].slice(0, CHECKED_DAYS);
+  const load = () => Promise.all(days.map((day) => get<Recounts>("/admin/recounts", { day })));
+  return useLoad(load, undefined, days.join()).data?.flatMap(({ recounts }) => recounts) ?? [];
 }
 
 function decide({ id, video, views }: Hold, verdict: "release" | "reject") {
@@ -83,14 +98,7 @@ function Outcome({ hold, recounts }: { hold: Hold; recounts: Recount[] }) {
   );
 }
 
-/** A hold that has left the filter keeps its place in the list, so its card reads it by itself. */
-function useCurrent(listed: Hold, hasLeft: boolean): Hold {
-  const { data } = useLoad(async () => (hasLeft ? readHolds({ video: listed.video }) : undefined), undefined, hasLeft);
-  return (hasLeft && data?.holds.find(({ id }) => id === listed.id)) || listed;
-}
-
-function HoldCard({ listed, hasLeft, recounts }: { listed: Hold; hasLeft: boolean; recounts: Recount[] }) {
-  const hold = useCurrent(listed, hasLeft);
+function HoldCard({ hold, recounts }: { hold: Hold; recounts: Recount[] }) {
   const { id, video, status, network, prefixes, evidence, from, until } = hold;
   return (
     <Card title={<VideoLink id={video} />} aside={<Badge tone={TONES[status] ?? "plain"}>{words(status)}</Badge>}>
@@ -148,8 +156,17 @@ function HoldCard({ listed, hasLeft, recounts }: { listed: Hold; hasLeft: boolea
 }
 
 function HoldList({ holds, isFiltered }: { holds: Hold[]; isFiltered: boolean }) {
-  const { rows, arrived, hasLeft, showAll } = useSteady(holds);
-  const recounts = useLoad(() => get<Recounts>("/admin/recounts"), 2 * REFRESH_MS).data?.recounts ?? [];
+  const { rows: listed, arrived, left, showAll } = useSteady(holds);
+  // A hold that has left the filter keeps its place, so its video's holds are read apart from the list.
+  const videos = [...new Set(left.map(({ video }) => video))];
+  const apart = useLoad(
+    () => Promise.all(videos.map((video) => readHolds({ video }))),
+    undefined,
+    left.map(({ id }) => id).join(),
+  );
+  const current = apart.data?.flatMap((page) => page.holds) ?? [];
+  const rows = listed.map((hold) => (left.includes(hold) && current.find(({ id }) => id === hold.id)) || hold);
+  const recounts = useRecounts(rows);
   if (rows.length === 0)
     return isFiltered ? (
       <Empty title="No holds match">
@@ -168,7 +185,7 @@ function HoldList({ holds, isFiltered }: { holds: Hold[]; isFiltered: boolean })
         </Button>
       </Actions>
       {rows.map((hold) => (
-        <HoldCard key={hold.id} listed={hold} hasLeft={hasLeft(hold)} recounts={recounts} />
+        <HoldCard key={hold.id} hold={hold} recounts={recounts} />
       ))}
     </>
   );
