@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { type Reading, readFirstCopy } from "../src/config/copies.ts";
+import { editLayout } from "../src/config/edit.ts";
 import { type ConfigRow, readConfigRow } from "../src/config/store.ts";
 import { CONFIG_READ_TIMEOUT_MS, COPY_REFRESH_MS, FIRST_READ_FACTOR } from "../src/platform/bounds/config.ts";
 import { within } from "../src/platform/runtime/deadline.ts";
@@ -38,6 +39,8 @@ export class ConfigCopyObject extends DurableObject<Env> {
     const timeoutMs = CONFIG_READ_TIMEOUT_MS * (this.#row ? 1 : FIRST_READ_FACTOR);
     try {
       this.keep(await within(timeoutMs, readConfigRow(this.env.DB, this.#row?.revision, format)));
+      // The first read after an upgrade saves a layout, which fixes the time at which pooling starts.
+      if (this.#row && !this.#row.layout) this.keep(await editLayout(this.env, (layout) => layout));
     } catch (error) {
       logFault("config_read_failed", error);
       // After an upgrade, an empty copy must not pass for a configuration that was never saved.

@@ -3,7 +3,8 @@ import { type BacklogFigures, BacklogStore } from "../src/journal/backlog-store.
 import { Drain } from "../src/journal/drain.ts";
 import type { Entry, Parcel, Table } from "../src/journal/entry.ts";
 import { writeSegment } from "../src/journal/segment.ts";
-import { keyTotalsStatements } from "../src/keys/totals-store.ts";
+import { keyTotalsStatements } from "../src/keys/released/totals-store.ts";
+import { poolSummaryStatements } from "../src/keys/totals-store.ts";
 import { D1_SPACING_MS, SEGMENT_BYTES, SEGMENT_SPACING_MS } from "../src/platform/bounds/delivery.ts";
 import { ALARM_LOST_MS } from "../src/platform/bounds/objects.ts";
 import { afterRun } from "../src/platform/objects/alarm.ts";
@@ -13,6 +14,7 @@ import { holdStatements } from "../src/views/d1/holds-store.ts";
 import { videoTotalsStatements } from "../src/views/d1/totals-store.ts";
 
 const STATEMENTS: Record<Table, (db: D1Database, rowsJson: string) => D1PreparedStatement[]> = {
+  poolSummaries: poolSummaryStatements,
   keyTotals: keyTotalsStatements,
   videoTotals: videoTotalsStatements,
   holds: holdStatements,

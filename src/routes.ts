@@ -8,6 +8,7 @@ import type { Route } from "./http/route.ts";
 import { limitRoutes } from "./limits/routes.ts";
 import { pageRoutes } from "./pages/routes.ts";
 import { payoutRoutes } from "./payouts/routes.ts";
+import { storageRoutes } from "./storage/routes.ts";
 import { viewAdminRoutes } from "./views/admin-routes.ts";
 import { viewRoutes } from "./views/routes.ts";
 
@@ -20,6 +21,7 @@ export const routes: Route[] = withOpenApi([
   ...viewAdminRoutes,
   ...payoutRoutes,
   ...configRoutes,
+  ...storageRoutes,
   ...healthRoutes,
   ...pageRoutes,
 ]);

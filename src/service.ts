@@ -14,9 +14,11 @@ import {
   type TotalsRequest,
   totalsRequest,
 } from "./hits/schemas.ts";
+import { readTotals } from "./hits/usage.ts";
 import type { Settled } from "./keys/object/charging.ts";
-import { readTotals } from "./keys/totals-store.ts";
 import {
+  type BatchDecision,
+  batchRequest,
   type LimitRequest,
   limitRequest,
   type PeekRequest,
@@ -26,6 +28,7 @@ import {
   type SettleRequest,
   settleRequest,
 } from "./limits/schemas.ts";
+import { limitBatch } from "./limits/worker/batch.ts";
 import { limit, peek, reset, settle } from "./limits/worker/operations.ts";
 import { validate } from "./platform/input/validate.ts";
 import type { Env } from "./platform/runtime/env.ts";
@@ -39,6 +42,10 @@ import { startPlay } from "./views/worker/plays.ts";
 export class TallygateService extends WorkerEntrypoint<Env> {
   async limit(request: LimitRequest): Promise<Decision> {
     return limit(this.env, await currentConfig(this.env), validate(limitRequest, request, "request"));
+  }
+
+  async limitBatch(requests: LimitRequest[]): Promise<{ decisions: BatchDecision[] }> {
+    return limitBatch(this.env, await currentConfig(this.env), validate(batchRequest, requests, "request"));
   }
 
   async peek(request: PeekRequest): Promise<Decision> {

@@ -13,6 +13,7 @@ import type { Env } from "../platform/runtime/env.ts";
 import { perIsolate } from "../platform/runtime/isolate.ts";
 import { logFault } from "../platform/runtime/log.ts";
 import { type Reading, readCopy } from "./copies.ts";
+import { type Layout, NEW_LAYOUT, UNPOOLED_LAYOUT } from "./layout.ts";
 import type { ConfigDocument } from "./schema.ts";
 import { type ConfigRow, readConfigRow } from "./store.ts";
 import { parseStored } from "./stored.ts";
@@ -23,6 +24,7 @@ export interface Config {
   revision: number;
   document: ConfigDocument;
   formerStripes: FormerStripes[];
+  layout: Layout;
 }
 
 export function parseConfigRow(row: ConfigRow | null): Config {
@@ -30,6 +32,7 @@ export function parseConfigRow(row: ConfigRow | null): Config {
     revision: row?.revision ?? 0,
     document: parseStored(row?.document ?? "{}"),
     formerStripes: JSON.parse(row?.formerStripes ?? "[]"),
+    layout: row?.layout ? JSON.parse(row.layout) : row ? UNPOOLED_LAYOUT : NEW_LAYOUT,
   };
 }
 

@@ -14,14 +14,14 @@ export interface Reading {
 }
 
 /** Each format has its own copies, so that two releases can run side by side. */
-const copyAt = (env: Env, index: number) => env.CONFIG_COPY.getByName(`${CONFIG_FORMAT}:${index}`);
+const copyAt = (env: Env, index: number) => configCopyObject(env, `${CONFIG_FORMAT}:${index}`);
 
 export const readCopy = (env: Env, index: number, afterRevision: number): Promise<Reading> =>
   retrying(async () => copyAt(env, index).latest(CONFIG_FORMAT, afterRevision));
 
 /** Reads the one copy that format 1 had. */
 export const readFirstCopy = (env: Env): Promise<ConfigRow | null> =>
-  retrying(async () => configCopyObject(env).read(0));
+  retrying(async () => configCopyObject(env, "config").read(0));
 
 /** Sends a saved revision to every copy, in case D1 fails next. A copy that misses it gets it from D1. */
 export async function updateCopies(env: Env, row: ConfigRow): Promise<void> {

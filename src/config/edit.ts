@@ -6,6 +6,7 @@ import { adoptConfig, type Config, parseConfigRow } from "./cache.ts";
 import { checkChanges, type EditContext } from "./checks/check.ts";
 import { CHECKS } from "./checks/index.ts";
 import { updateCopies } from "./copies.ts";
+import { type Layout, nextLayout, poolCountOf } from "./layout.ts";
 import { type ConfigDocument, configDocument } from "./schema.ts";
 import { canonicalHost } from "./settings/sites.ts";
 import { CONFIG_FORMAT, type ConfigRow, readLatestRow, writeConfigRow } from "./store.ts";
@@ -49,32 +50,50 @@ async function readBase(db: D1Database): Promise<ConfigRow | null> {
   throw unavailable("config_too_new", detail);
 }
 
-/** Saves `change` of the stored document. An edit that loses a race is made again on the winner's document. */
-export async function editConfig(
+/** Saves `change` of the latest revision. An edit that loses a race is made again on the winner's. */
+async function saveRevision(
+  env: Env,
+  change: (base: Config) => Partial<Pick<Config, "document" | "layout">>,
+): Promise<{ base: Config; saved: Config; row: ConfigRow }> {
+  for (let round = 0; round < EDIT_ROUNDS; round++) {
+    const baseRow = await readBase(env.DB);
+    const base = parseConfigRow(baseRow);
+    const changed = { ...base, ...change(base) };
+    const { storage, counters } = changed.document;
+    const layout = nextLayout(changed.layout, storage.pools, Date.now());
+    const document = { ...changed.document, storage: { ...storage, pools: poolCountOf(layout) } };
+    const row = {
+      format: CONFIG_FORMAT,
+      revision: Math.max(base.revision + 1, Date.now()),
+      document: JSON.stringify(withUnknownMembers(JSON.parse(baseRow?.document ?? "{}"), base.document, document)),
+      formerStripes: JSON.stringify(retireStripes(base.formerStripes, base.document.counters, counters, Date.now())),
+      layout: JSON.stringify(layout),
+    };
+    if (!(await writeConfigRow(env.DB, base.revision, row))) continue;
+    adoptConfig(env, row);
+    await updateCopies(env, row);
+    return { base, saved: parseConfigRow(row), row };
+  }
+  throw unavailable("config_busy", "Too many changes are being saved at once. Retry shortly.");
+}
+
+/** Saves `change` of the stored document. */
+export function editConfig(
   env: Env,
   change: (stored: ConfigDocument) => unknown,
   context: EditContext,
   ifMatch: string | undefined,
 ): Promise<{ base: Config; saved: Config }> {
-  for (let round = 0; round < EDIT_ROUNDS; round++) {
-    const baseRow = await readBase(env.DB);
-    const base = parseConfigRow(baseRow);
+  return saveRevision(env, (base) => {
     if (ifMatch !== undefined && !matches(ifMatch, base)) {
       const detail = `If-Match is not the current ETag, ${etagOf(base)}. Read the configuration again, and redo the change.`;
       throw new Problem(412, "config_changed", detail);
     }
-    const document = checkDocument(change(base.document), base.document, context);
-    const formerStripes = retireStripes(base.formerStripes, base.document.counters, document.counters, Date.now());
-    const row = {
-      format: CONFIG_FORMAT,
-      revision: Math.max(base.revision + 1, Date.now()),
-      document: JSON.stringify(withUnknownMembers(JSON.parse(baseRow?.document ?? "{}"), base.document, document)),
-      formerStripes: JSON.stringify(formerStripes),
-    };
-    if (!(await writeConfigRow(env.DB, base.revision, row))) continue;
-    adoptConfig(env, row);
-    await updateCopies(env, row);
-    return { base, saved: parseConfigRow(row) };
-  }
-  throw unavailable("config_busy", "Too many changes are being saved at once. Retry shortly.");
+    return { document: checkDocument(change(base.document), base.document, context) };
+  });
+}
+
+/** Saves the same document again, with `change` of the layout. */
+export async function editLayout(env: Env, change: (layout: Layout) => Layout): Promise<ConfigRow> {
+  return (await saveRevision(env, ({ layout }) => ({ layout: change(layout) }))).row;
 }

@@ -13,13 +13,15 @@ export interface ConfigRow {
   document: string;
   /** A JSON array of `FormerStripes`. */
   formerStripes: string;
+  /** A `Layout` as JSON. Format 1 has none. */
+  layout?: string | null;
 }
 
 /** Selects the revisions that meet `condition`, newest first. Format 1 has a table of its own. */
 const revisionsWhere = (condition: string): string => `
-  SELECT format, revision, document, former_stripes AS formerStripes FROM config_revisions WHERE ${condition}
+  SELECT format, revision, document, former_stripes AS formerStripes, layout FROM config_revisions WHERE ${condition}
   UNION ALL
-  SELECT format, revision, document, former_stripes FROM config WHERE ${condition}
+  SELECT format, revision, document, former_stripes, NULL FROM config WHERE ${condition}
   ORDER BY revision DESC`;
 
 /** The latest revision in `format` or an earlier one, if it is later than `afterRevision`. */
@@ -44,9 +46,9 @@ export async function writeConfigRow(db: D1Database, baseRevision: number, row: 
   const [inserted] = await db.batch([
     db
       .prepare(`
-        INSERT INTO config_revisions (format, revision, document, former_stripes)
-        SELECT ?2, ?3, ?4, ?5 WHERE NOT EXISTS (${revisionsWhere("revision > ?1")})`)
-      .bind(baseRevision, row.format, row.revision, row.document, row.formerStripes),
+        INSERT INTO config_revisions (format, revision, document, former_stripes, layout)
+        SELECT ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (${revisionsWhere("revision > ?1")})`)
+      .bind(baseRevision, row.format, row.revision, row.document, row.formerStripes, row.layout ?? null),
     // Earlier formats stay, for the isolates that can read nothing later.
     db
       .prepare(`

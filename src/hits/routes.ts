@@ -1,5 +1,5 @@
 import { route } from "../http/route.ts";
-import { readTopKeys, readTotals } from "../keys/totals-store.ts";
+import { readTopKeys } from "../keys/totals-store.ts";
 import { dayOf } from "../platform/time.ts";
 import { countHitsInWindow, recordHits } from "./hits.ts";
 import {
@@ -11,7 +11,10 @@ import {
   topKeys,
   topKeysQuery,
   totalsQuery,
+  usage,
+  usageQuery,
 } from "./schemas.ts";
+import { readTotals, readUsage, usageCsv } from "./usage.ts";
 
 export const hitRoutes = [
   route(
@@ -53,5 +56,17 @@ export const hitRoutes = [
       day,
       keys: await readTopKeys(c.env.DB, day, by, count),
     }),
+  ),
+  route(
+    {
+      method: "GET",
+      path: "/admin/usage",
+      access: "admin",
+      summary: "List what every key has used, by day",
+      query: usageQuery,
+      reply: usage,
+      produces: ["text/csv"],
+    },
+    ({ query }, c) => (query.format === "csv" ? usageCsv(c.env, query) : readUsage(c.env, query)),
   ),
 ];

@@ -1,19 +1,14 @@
-import type { StorageSettings } from "../config/settings/storage.ts";
-import { durationMs } from "../platform/input/duration.ts";
-import { memo } from "../platform/runtime/memo.ts";
+import { HAND_OVER_TIMEOUT_MS } from "../platform/bounds/delivery.ts";
+import { journalObject } from "../platform/objects/stubs.ts";
+import { within } from "../platform/runtime/deadline.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import type { Entry } from "./entry.ts";
 
-/** The settings that a key's object needs to deliver its totals. They come with each call, so objects never read D1. */
-export interface Delivery {
-  journals: number;
-  flushMs: number;
+/** An object's instance id is random, in hex, which spreads objects evenly over the journals. */
+export const journalOf = (instance: string, journals: number): number =>
+  Number.parseInt(instance.slice(0, 8), 16) % journals;
+
+/** Resolves once the sender's journal has stored the entries. Safe to repeat. */
+export async function deliverEntries(env: Env, instance: string, journals: number, entries: Entry[]): Promise<void> {
+  await within(HAND_OVER_TIMEOUT_MS, journalObject(env, journalOf(instance, journals)).accept(entries));
 }
-
-export const deliveryOf = memo(
-  ({ storage }: { storage: StorageSettings }): Delivery => ({
-    journals: storage.journals,
-    flushMs: durationMs(storage.flushInterval),
-  }),
-);
-
-/** An object's life has a random id, in hex, which spreads objects evenly over the journals. */
-export const journalOf = (life: string, journals: number): number => Number.parseInt(life.slice(0, 8), 16) % journals;

@@ -1,4 +1,4 @@
-export type Table = "keyTotals" | "videoTotals" | "holds";
+export type Table = "poolSummaries" | "keyTotals" | "videoTotals" | "holds";
 
 /** An absolute value bound for D1. Of two entries with one table and id, the higher revision stands. */
 export interface Entry {

@@ -1,57 +1,57 @@
-import type { KeyTotals, TotalsRequest } from "../hits/schemas.ts";
-import type { Env } from "../platform/runtime/env.ts";
-import { storedKey } from "./stored-key.ts";
+// What pools tell D1: each day's busiest keys, and the decisions by policy.
+import { foldReleasedTotals, SUMS } from "./released/totals-store.ts";
+import type { Totals } from "./usage/counts.ts";
+import type { Ranking } from "./usage/top-keys.ts";
 
-// TOTAL, unlike SUM, gives 0 for no rows and cannot overflow.
-const SUMS = "TOTAL(hits) AS hits, TOTAL(allowed) AS allowed, TOTAL(denied) AS denied, TOTAL(shadowed) AS shadowed";
-
-/** Upserts a JSON array of absolute totals. A repeated or late row changes nothing. */
-export function keyTotalsStatements(db: D1Database, rowsJson: string): D1PreparedStatement[] {
-  const upsert = db.prepare(`
-    INSERT INTO key_totals (key, day, life, hits, allowed, denied, shadowed)
-    SELECT value ->> 'key', value ->> 'day', value ->> 'life',
-           value ->> 'hits', value ->> 'allowed', value ->> 'denied', value ->> 'shadowed'
-    FROM json_each(?) WHERE true
-    ON CONFLICT DO UPDATE SET
-      hits = MAX(hits, excluded.hits), allowed = MAX(allowed, excluded.allowed),
-      denied = MAX(denied, excluded.denied), shadowed = MAX(shadowed, excluded.shadowed)`);
-  return [upsert.bind(rowsJson)];
-}
-
-export async function readTotals(env: Env, { key, secret }: TotalsRequest): Promise<KeyTotals> {
-  const query = env.DB.prepare(`SELECT ${SUMS} FROM key_totals WHERE key = ?`).bind(await storedKey(env, key, secret));
-  return { key, hits: 0, allowed: 0, denied: 0, shadowed: 0, ...(await query.first<Omit<KeyTotals, "key">>()) };
+/** Upserts a JSON array of pools' summaries. A repeated or late one changes nothing. */
+export function poolSummaryStatements(db: D1Database, rowsJson: string): D1PreparedStatement[] {
+  const topKeys = `
+    INSERT INTO top_keys SELECT value ->> 'day', value ->> 'instance', value ->> 'revision', value -> 'keys'
+    FROM json_each(?) WHERE value -> 'keys' != '[]'
+    ON CONFLICT DO UPDATE SET revision = excluded.revision, keys = excluded.keys WHERE excluded.revision > revision`;
+  const decisions = `
+    INSERT INTO decision_totals SELECT value ->> 'instance', value ->> 'revision', value -> 'decisions'
+    FROM json_each(?) WHERE value -> 'decisions' != '[]'
+    ON CONFLICT DO UPDATE SET revision = excluded.revision, decisions = excluded.decisions
+    WHERE excluded.revision > revision`;
+  return [topKeys, decisions].map((statement) => db.prepare(statement).bind(rowsJson));
 }
 
 export async function readTopKeys(
   db: D1Database,
   day: string,
-  by: "hits" | "denied" | "shadowed",
+  by: Ranking,
   count: number,
-): Promise<KeyTotals[]> {
+): Promise<(Totals & { key: string })[]> {
   const query = db.prepare(`
+    WITH parts (key, hits, allowed, denied, shadowed) AS (
+      SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM top_keys, json_each(keys) WHERE day = ?1
+      UNION ALL
+      SELECT key, hits, allowed, denied, shadowed FROM key_totals INDEXED BY key_totals_by_day WHERE day = ?1)
     SELECT key, hits, allowed, denied, shadowed FROM (
       SELECT *, CASE ?2 WHEN 'hits' THEN hits WHEN 'denied' THEN denied ELSE shadowed END AS figure
-      FROM (SELECT key, ${SUMS} FROM key_totals INDEXED BY key_totals_by_day WHERE day = ?1 GROUP BY key))
+      FROM (SELECT key, ${SUMS} FROM parts GROUP BY key))
     WHERE figure > 0 ORDER BY figure DESC, key LIMIT ?3`);
-  return (await query.bind(day, by, count).all<KeyTotals>()).results;
+  return (await query.bind(day, by, count).all<Totals & { key: string }>()).results;
 }
 
-const FOLD_ROWS = 20_000;
-/** With two queries each, this stays within the 1,000 that one invocation may make. */
-const FOLD_BATCHES = 400;
+export interface DecisionTotal {
+  /** Empty for inline limits. */
+  policy: string;
+  reason: string;
+  decisions: number;
+}
 
-/** Folds the rows of days before `beforeDay` into one row for each key. All-time totals stay the same. */
+/** Every decision that a pool has counted. Degraded ones reached no pool, and are not among them. */
+export async function readDecisionTotals(db: D1Database): Promise<DecisionTotal[]> {
+  const query = db.prepare(`
+    SELECT value ->> 0 AS policy, value ->> 1 AS reason, TOTAL(value ->> 2) AS decisions
+    FROM decision_totals, json_each(decision_totals.decisions) GROUP BY 1, 2 ORDER BY 1, 2`);
+  return (await query.all<DecisionTotal>()).results;
+}
+
+/** Lets go of what D1 holds by day, for the days before `beforeDay`. All-time totals stay the same. */
 export async function foldOldTotals(db: D1Database, beforeDay: string): Promise<void> {
-  const oldest = "FROM key_totals WHERE day > '' AND day < ?1 ORDER BY day, key, life LIMIT ?2";
-  const fold = db.prepare(`
-    INSERT INTO key_totals SELECT key, '', '', ${SUMS} FROM (SELECT * ${oldest}) WHERE true GROUP BY key
-    ON CONFLICT DO UPDATE SET
-      hits = hits + excluded.hits, allowed = allowed + excluded.allowed,
-      denied = denied + excluded.denied, shadowed = shadowed + excluded.shadowed`);
-  const remove = db.prepare(`DELETE FROM key_totals WHERE (key, day, life) IN (SELECT key, day, life ${oldest})`);
-  for (let batch = 0; batch < FOLD_BATCHES; batch++) {
-    const [, removed] = await db.batch([fold.bind(beforeDay, FOLD_ROWS), remove.bind(beforeDay, FOLD_ROWS)]);
-    if ((removed?.meta.changes ?? 0) < FOLD_ROWS) return;
-  }
+  await db.prepare("DELETE FROM top_keys WHERE day < ?").bind(beforeDay).run();
+  await foldReleasedTotals(db, beforeDay);
 }

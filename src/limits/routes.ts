@@ -2,11 +2,11 @@ import { currentConfig } from "../config/cache.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type Route, route } from "../http/route.ts";
 import { storedKey } from "../keys/stored-key.ts";
-import { after } from "../platform/runtime/soon.ts";
 import { limitHeaders } from "./http/headers.ts";
 import { refusalReply } from "./http/refusal.ts";
 import * as schemas from "./schemas.ts";
 import { listAssignments } from "./worker/assignments-store.ts";
+import { limitBatch } from "./worker/batch.ts";
 import { assign, type FindGateCaller, limit, peek, reset, settle } from "./worker/operations.ts";
 
 const post = { method: "POST", access: "key" } as const;
@@ -26,12 +26,22 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
         503: "The policy failed closed. The problem also carries the decision",
       },
     },
-    ({ body }, c) =>
-      after(currentConfig(c.env), async (config) => {
-        const decision = await limit(c.env, config, body);
-        const headers = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
-        return decision.allowed ? jsonReply(decision, 200, headers) : refusalReply(decision, headers);
-      }),
+    async ({ body }, c) => {
+      const config = await currentConfig(c.env);
+      const decision = await limit(c.env, config, body);
+      const headers = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
+      return decision.allowed ? jsonReply(decision, 200, headers) : refusalReply(decision, headers);
+    },
+  ),
+  route(
+    {
+      ...post,
+      path: "/limit/batch",
+      summary: "Decide up to 1,000 calls, each by itself",
+      body: schemas.batchRequest,
+      reply: schemas.batchDecisions,
+    },
+    async ({ body }, c) => limitBatch(c.env, await currentConfig(c.env), body),
   ),
   route(
     {

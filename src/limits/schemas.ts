@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { limitList, limitSpec } from "../config/settings/policies.ts";
 import { type Decision, REASONS } from "../core/decision.ts";
+import { MAX_BATCH_HITS } from "../platform/bounds/requests.ts";
 import { parseAddress } from "../platform/input/address.ts";
 import { flagInQuery, secret, text, whole } from "../platform/input/fields.ts";
 
@@ -47,6 +48,10 @@ export const limitRequest = z.compile(
     address,
   }),
 );
+export const batchRequest = z
+  .array(z.unknown(), { error: 'must be an array of limit calls, such as [{"key": "ada"}]' })
+  .max(MAX_BATCH_HITS, `holds at most ${MAX_BATCH_HITS} calls: send the rest in another batch`)
+  .pipe(z.array(limitRequest));
 export const peekRequest = subject.extend({ policy: policy.optional(), cost: cost.optional(), address });
 export const settleRequest = z.strictObject({ key: text, id: text, cost: whole(0).describe("0 is a refund."), secret });
 export const resetRequest = subject.extend({ policy: policy.optional() });
@@ -79,6 +84,16 @@ export const decision = z.object({
   shadow: z.literal(true).optional().describe("The policy is in shadow mode."),
   index: z.number().optional().describe("With `all`, the entry that the figures describe."),
 }) satisfies z.ZodType<Decision>;
+
+const batchDecision = decision.extend({
+  reason: z.enum([...REASONS, "error"]),
+  error: z
+    .object({ code: z.string(), detail: z.string() })
+    .optional()
+    .describe("The problem that POST /limit would have answered with, such as id_conflict. Nothing was charged."),
+});
+export type BatchDecision = z.output<typeof batchDecision>;
+export const batchDecisions = z.object({ decisions: z.array(batchDecision) });
 
 export const settled = z.object({
   cost: z.number().describe("The cost that stands."),

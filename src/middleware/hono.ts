@@ -5,14 +5,13 @@ import { isPreflight } from "../limits/http/preflight.ts";
 import { refusalReply } from "../limits/http/refusal.ts";
 import type { LimitRequest } from "../limits/schemas.ts";
 import { clientAddress, subscriberRange } from "../platform/input/address.ts";
-import type { Soon } from "../platform/runtime/soon.ts";
 
 /** Anything that decides: a service binding to `TallygateService`, or the HTTP client. */
 export interface Limiter {
   limit(request: LimitRequest): Promise<Decision>;
 }
 
-type FromContext<E extends HonoEnv, Value> = (c: Context<E>) => Soon<Value>;
+type FromContext<E extends HonoEnv, Value> = (c: Context<E>) => Value | Promise<Value>;
 
 export interface RateLimitOptions<E extends HonoEnv> {
   limiter: Limiter | ((c: Context<E>) => Limiter);
@@ -26,7 +25,7 @@ export interface RateLimitOptions<E extends HonoEnv> {
   /** By default `["draft-10"]`. */
   headers?: HeaderStyle[];
   /** Replaces the default refusal, an RFC 9457 problem. The headers are added to it. */
-  onRefused?: (c: Context<E>, decision: Decision) => Soon<Response>;
+  onRefused?: (c: Context<E>, decision: Decision) => Response | Promise<Response>;
 }
 
 declare module "hono" {

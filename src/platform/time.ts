@@ -9,6 +9,9 @@ export const secondOf = (ms: number): number => Math.floor(ms / SECOND_MS);
 /** Whole hours since the epoch. */
 export const hourOf = (ms: number): number => Math.floor(ms / HOUR_MS);
 
+/** Whole UTC days since the epoch. */
+export const dayNumberOf = (ms: number): number => Math.floor(ms / DAY_MS);
+
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
 /** The UTC day, as `YYYY-MM-DD`. */

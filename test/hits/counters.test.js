@@ -3,11 +3,13 @@ import { describe, expect, test } from "vitest";
 import { QueueCounter } from "../../src/core/counters/queue.ts";
 import { Ring } from "../../src/core/counters/ring.ts";
 import { RunningTotalRing } from "../../src/core/counters/running-total.ts";
+import { SparseRing } from "../../src/core/counters/sparse-ring.ts";
 import { StripedCounter } from "../../src/core/counters/striped.ts";
 
 const COUNTERS = {
   queue: () => new QueueCounter(),
   ring: () => new Ring(),
+  "sparse ring": () => new SparseRing(),
   "running total": () => new RunningTotalRing(),
   striped: () => new StripedCounter(3),
 };

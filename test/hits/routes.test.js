@@ -14,6 +14,8 @@ test("reading a key that was never seen answers zeros and stores nothing", async
     window: 3,
     hits: 0,
     series: [0, 0, 0],
+    refused: [0, 0, 0],
+    lastRefusal: null,
   });
   expect(await read("totals", "nobody")).toMatchObject({ hits: 0, allowed: 0, denied: 0 });
   body(await api("POST", "/limit/peek", { key: "nobody" }));
@@ -54,17 +56,17 @@ test("a repeated id adds nothing for at least an hour, even when it came at the 
   expect(body(await api("POST", "/limit", { key: "ids", id: "a" })).remaining).toBe(99);
 });
 
-test("a batch costs one call for each key", async () => {
+test("a batch costs one call for each pool", async () => {
   const names = [];
   const KEYS = intercepted(env.KEYS, (_, send, name) => names.push(name) && send());
-  const batch = range(1000).map((index) => ({ key: `batch-${index % 3}`, count: 1e4 }));
+  const batch = range(1000).map((index) => ({ key: `batch-${index % 300}`, count: 1e4 }));
   expect(body(await newIsolate({ KEYS }).api("POST", "/hits", batch))).toEqual({ recorded: 1e7 });
-  expect(names).toHaveLength(3);
+  expect(names.sort()).toEqual(range(8).map((index) => `pool:8:${index}`));
   expect(body(await api("POST", "/hits", [...batch, { key: "more" }]), 422).detail).toMatch(/at most 1000 hits/);
 });
 
 test.each(["plain", "a/ü b'; DROP TABLE key_totals; --", "nul\0inside", "007"])(
-  "totals of %j add up over the lives of its object",
+  "totals of %j add up over days",
   async (key) => {
     await hit({ key, count: 3e9 });
     await advance(DAY, 6 * HOUR);
@@ -76,9 +78,13 @@ test.each(["plain", "a/ü b'; DROP TABLE key_totals; --", "nul\0inside", "007"])
 
 test("folding old days keeps all-time totals, and can be repeated", async () => {
   const before = await read("totals", "plain");
+  const insert = env.DB.prepare("INSERT INTO key_totals VALUES ('from before pools', ?, 'a', 5, 4, 3, 2)");
+  await env.DB.batch([insert.bind("2040-01-01"), insert.bind("2040-01-02")]);
   for (const _ of range(2)) await foldOldTotals(env.DB, "2999-01-01");
   expect(await read("totals", "plain")).toEqual(before);
-  expect(await env.DB.prepare("SELECT COUNT(*) AS n FROM key_totals WHERE key = 'plain'").first("n")).toBe(1);
+  const { results } = await env.DB.prepare("SELECT day, hits, allowed, denied, shadowed FROM key_totals").all();
+  expect(results).toEqual([{ day: "", hits: 10, allowed: 8, denied: 6, shadowed: 4 }]);
+  expect(await env.DB.prepare("SELECT COUNT(*) AS n FROM top_keys").first("n")).toBe(0);
 });
 
 test("a key that wakes after its last day was folded does not send that day again", async () => {
@@ -126,4 +132,20 @@ test("a day's total is refused rather than rounded past 2⁵³", async () => {
   for (const _ of range(9)) await hit(batch);
   expect(body(await api("POST", "/hits", batch), 422).code).toBe("counter_full");
   expect((await read("hits", "huge")).hits).toBe(9e15);
+});
+
+test("a batch with a full key says which entries were recorded", async () => {
+  const reply = await api("POST", "/hits", [
+    { key: "room", count: 2 },
+    ...range(9).map(() => ({ key: "huge", count: 1e12 })),
+  ]);
+  expect(body(reply, 422)).toMatchObject({ code: "counter_full", recorded: 2, notRecorded: range(10).slice(1) });
+  expect((await read("hits", "room")).hits).toBe(2);
+});
+
+test("an address with a port is stored only as a pseudonym", async () => {
+  await advanceToNext(DAY);
+  await hit([{ key: "192.0.2.9:50001" }, { key: "[2001:db8::1]:443" }]);
+  const { rows } = body(await admin("GET", `/usage?day=${new Date().toISOString().slice(0, 10)}`));
+  expect(rows.map(({ key }) => key)).toEqual(Array(2).fill(expect.stringMatching(/^hidden:[\da-f]{32}$/)));
 });

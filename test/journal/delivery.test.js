@@ -4,7 +4,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { JournalObject } from "../../durable-objects/journal.ts";
 import { journalObject } from "../../src/platform/objects/stubs.ts";
 import { admin, api, atHome, body, configure, limit, play, range, views, watch } from "../support/api.js";
-import { advance, alarmOf, DAY, HOUR, MINUTE, occupied, SECOND } from "../support/clock.js";
+import { advance, alarmOf, DAY, MINUTE, occupied, SECOND, stubsOf } from "../support/clock.js";
 import { logged } from "../support/log.js";
 import { breakD1, breakR2, captureFaults } from "../support/outage.js";
 
@@ -56,7 +56,7 @@ test("past its bound the backlog refuses reports, while the count and limits go 
   expect([await views("full"), (await logged("full")).length]).toEqual([11, 11]);
 });
 
-test("a hand-over whose reply is lost is not logged or counted twice, even if the journal count changes meanwhile", async () => {
+test("a delivery whose reply is lost is not logged or counted twice, even if the journal count changes meanwhile", async () => {
   await configure({ storage: { journals: 1 } });
   captureFaults();
   const accept = JournalObject.prototype.accept;
@@ -91,9 +91,10 @@ test("a segment whose write seemed to fail is written again with the same name a
   expect(await logged("rewritten")).toHaveLength(8);
 });
 
-test("in the end every object has no storage and no alarm", async () => {
-  await advance(DAY, 3 * HOUR);
-  for (const namespace of ["KEYS", "VIDEOS", "JOURNALS"]) expect(await occupied(namespace), namespace).toEqual([]);
+test("in the end videos and journals have no storage, and no pool has an alarm", async () => {
+  await advance(40 * DAY, 2 * DAY);
+  for (const namespace of ["VIDEOS", "JOURNALS"]) expect((await occupied(namespace)).length, namespace).toBe(0);
+  expect(new Set(await Promise.all(stubsOf("KEYS").map(alarmOf)))).toEqual(new Set([null]));
 });
 
 test("work that arrives during a journal's run is not scheduled for that run's own millisecond", async () => {

@@ -1,7 +1,8 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
 import { api, body, configure, intercepted, limit, newIsolate, range } from "../support/api.js";
-import { advance, advanceToNext, jump, MINUTE, SECOND } from "../support/clock.js";
+import { advanceToNext, jump, MINUTE, SECOND } from "../support/clock.js";
+import { elapse } from "../support/timers.js";
 
 function countingIsolate() {
   const replies = [];
@@ -86,12 +87,12 @@ describe("the refusal cache", () => {
     expect((await other.limit("cleared", "tight")).allowed).toBe(true);
   });
 
-  test("tells the object of its refusals with the key's next call", async () => {
+  test("tells the key's home of its refusals within seconds", async () => {
     for (const _ of range(10)) await limit("told", { limit: 1, window: "1h" });
-    jump(SECOND);
-    await limit("told", { limit: 1, window: "1h" });
-    await advance(MINUTE, 30 * SECOND);
-    expect(body(await api("GET", "/totals?key=told"))).toMatchObject({ allowed: 1, denied: 10 });
+    elapse(5 * SECOND);
+    const totals = async () => body(await api("GET", "/totals?key=told"));
+    for (let tries = 0; tries < 1000 && (await totals()).denied === 0; tries++);
+    expect(await totals()).toMatchObject({ allowed: 1, denied: 9 });
   });
 });
 

@@ -1,5 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeAll, expect, test, vi } from "vitest";
+import { idOf, poolOf } from "../../src/pools/ids.ts";
 import { admin, body, configure, intercepted, limit, newIsolate, range } from "../support/api.js";
 import { jump, SECOND } from "../support/clock.js";
 import { captureFaults, objectError } from "../support/outage.js";
@@ -56,15 +57,19 @@ test("a lost reply is retried only when the call has an id, and is charged once 
   expect([isolate.calls.length, (await limit("lost", "patient")).remaining]).toEqual([3, 2]);
 });
 
-test("an overloaded key is refused though its policy fails open, is not retried, and opens no circuit for others", async () => {
+test("an overloaded object refuses though the policy fails open, is not retried, and opens no circuit for others", async () => {
+  const flooded = poolOf(idOf("flooded"), 8).index;
   const isolate = isolateWith((send, name) =>
-    name.includes("flooded") ? Promise.reject(objectError({ overloaded: true, retryable: true })) : send(),
+    name === `pool:8:${flooded}` ? Promise.reject(objectError({ overloaded: true, retryable: true })) : send(),
   );
   for (const index of range(50))
     expect((await isolate.limit("flooded", "patient", { id: `${index}` })).allowed).toBe(false);
   expect(isolate.calls).toHaveLength(5);
-  for (const index of range(30)) await isolate.limit(`flooded-${index}`, "patient");
-  expect((await isolate.limit("bystander", "patient")).reason).toBe("ok");
+  for (const key of range(30).map((index) => `bystander-${index}`)) {
+    expect((await isolate.limit(key, "patient")).reason).toBe(
+      poolOf(idOf(key), 8).index === flooded ? "degraded" : "ok",
+    );
+  }
 });
 
 test("an open circuit lets one probe through after five seconds, and closes when it succeeds", async () => {
@@ -82,8 +87,9 @@ test("an open circuit lets one probe through after five seconds, and closes when
     expect(await isolate.limit("away", "patient")).toMatchObject({ reason: "ok", remaining });
 });
 
-test("when every key fails, calls stop piling up for all of them", async () => {
+test("when every pool fails, calls stop piling up for all of them", async () => {
+  await admin("PATCH", "/config", { storage: { pools: 1000 } });
   const isolate = isolateWith(() => Promise.reject(objectError()));
   for (const index of range(100)) expect((await isolate.limit(`key-${index}`, "patient")).reason).toBe("degraded");
-  expect(isolate.calls).toHaveLength(20);
+  expect([new Set(isolate.calls).size, isolate.calls.length < 25]).toEqual([20, true]);
 });

@@ -1,6 +1,9 @@
 import { beforeEach, expect, test, vi } from "vitest";
+import { VIEW_LINGER } from "../../src/platform/bounds/objects.ts";
 import { GroupCommit } from "../../src/platform/objects/group-commit.ts";
 import { seeded } from "../support/synthetic.js";
+
+const IMPATIENT = { calls: 4, ms: 0 };
 
 beforeEach(() => {
   vi.useRealTimers();
@@ -9,23 +12,23 @@ beforeEach(() => {
 
 test("calls that overlap share one write, and none is answered before it", async () => {
   const events = [];
-  const commit = new GroupCommit(() => events.push("write"), false);
+  const commit = new GroupCommit(() => events.push("write"), IMPATIENT);
   for (const name of ["first", "a", "b"]) Promise.resolve(commit.join()).then(() => events.push(name));
   await vi.advanceTimersByTimeAsync(0);
   expect(events).toEqual(["write", "first", "write", "a", "b"]);
 });
 
 test("a failed write fails every call that shared it", async () => {
-  const commit = new GroupCommit(() => JSON.parse("{"), false);
+  const commit = new GroupCommit(() => JSON.parse("{"), IMPATIENT);
   const join = async () => commit.join();
   const outcomes = Promise.allSettled([join(), join(), join()]);
   await vi.advanceTimersByTimeAsync(0);
   expect((await outcomes).map(({ status }) => status)).toEqual(["rejected", "rejected", "rejected"]);
 });
 
-test("a lone call does not wait for company, even when the commit is patient", () => {
+test("a lone call does not wait for others, even when the commit may linger", () => {
   const write = vi.fn();
-  const commit = new GroupCommit(write, true);
+  const commit = new GroupCommit(write, VIEW_LINGER);
   for (let call = 1; call <= 100; call++) {
     commit.join();
     vi.advanceTimersByTime(0);
@@ -36,7 +39,7 @@ test("a lone call does not wait for company, even when the commit is patient", (
 
 test("a shard's 62 views a second, arriving at random, cost under 0.3 writes each", () => {
   const [random, write] = [seeded(9), vi.fn()];
-  const commit = new GroupCommit(write, true);
+  const commit = new GroupCommit(write, VIEW_LINGER);
   for (let call = 0; call < 20_000; call++) {
     commit.join();
     vi.advanceTimersByTime(Math.round(-Math.log(1 - random()) * 16));

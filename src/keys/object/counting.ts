@@ -1,17 +1,10 @@
-import type { Ring } from "../../core/counters/ring.ts";
-import { HourlySet, type HourlySetState } from "../../core/hourly-set.ts";
-import type { Delivery } from "../../journal/delivery.ts";
+// What a key's home does with hits.
+import { noBuckets, SparseRing } from "../../core/counters/sparse-ring.ts";
 import { MAX_LIVE_IDS } from "../../platform/bounds/hits.ts";
-import type { Rows } from "../../platform/objects/rows.ts";
-import { hourOf, secondOf } from "../../platform/time.ts";
-import { type KeyTally, totalsToChange } from "./totals.ts";
-
-/** What a key's object keeps in order to count hits. */
-export interface Counting {
-  ring: Ring;
-  ids: HourlySetState;
-  tally: KeyTally;
-}
+import { sum } from "../../platform/sum.ts";
+import { dayNumberOf, secondOf } from "../../platform/time.ts";
+import { addIds, countLiveIds, idExpiryMs } from "./ids.ts";
+import type { Key, Refusal } from "./key-state.ts";
 
 export interface ObjectHit {
   count: number;
@@ -22,34 +15,53 @@ export interface ObjectHit {
 
 export type HitsOutcome = number | "too_many_ids" | "counter_full";
 
-export function knowsId(counting: Counting, rows: Rows, member: string, nowMs: number): boolean {
-  const ids = new HourlySet(counting.ids, rows);
-  return ids.has(hourOf(nowMs), member) || ids.has(hourOf(nowMs) - 1, member);
+export interface Recent {
+  nowSecond: number;
+  series: number[];
+  /** An object that still runs the release before pools sends neither of these. */
+  refused?: number[];
+  lastRefusal?: Refusal;
+}
+
+const recordOf = (member: string): string => `h${member}`;
+
+export const knowsHitId = ({ state, entry }: Key, member: string): boolean =>
+  state.hitIdCounts.size > 0 && entry.get(recordOf(member)) !== undefined;
+
+export function addHitId({ state, entry }: Key, member: string, expiresMs: number): void {
+  entry.put(recordOf(member), "", expiresMs);
+  addIds(state.hitIdCounts, expiresMs, 1);
 }
 
 /** Adds the hits whose ids are new, all or none, and returns how many that made. */
-export function countHits(
-  counting: Counting,
-  rows: Rows,
-  hits: ObjectHit[],
-  delivery: Delivery,
-  nowMs: number,
-): HitsOutcome {
-  const [hour, nowSecond] = [hourOf(nowMs), secondOf(nowMs)];
+export function countHits(key: Key, hits: ObjectHit[]): HitsOutcome {
+  const { state, usage, nowMs } = key;
   const newIds = new Set<string>();
   const fresh = hits.filter(
-    ({ member }) => !member || (!newIds.has(member) && !knowsId(counting, rows, member, nowMs) && newIds.add(member)),
+    ({ member }) => !member || (!newIds.has(member) && !knowsHitId(key, member) && newIds.add(member)),
   );
-  const added = fresh.reduce((sum, { count }) => sum + count, 0);
+  const added = sum(fresh, ({ count }) => count);
   if (added === 0) return 0;
 
-  const ids = new HourlySet(counting.ids, rows);
-  if (newIds.size > 0 && ids.size(hour) + ids.size(hour - 1) + newIds.size > MAX_LIVE_IDS) return "too_many_ids";
-  const totals = totalsToChange(counting.tally, delivery, nowMs);
-  if (totals.hits + added > Number.MAX_SAFE_INTEGER) return "counter_full";
+  if (newIds.size > 0 && countLiveIds(state.hitIdCounts, nowMs) + newIds.size > MAX_LIVE_IDS) return "too_many_ids";
+  const day = dayNumberOf(nowMs);
+  const hitsToday = (state.hitsToday?.day === day ? state.hitsToday.hits : 0) + added;
+  if (hitsToday > Number.MAX_SAFE_INTEGER) return "counter_full";
 
-  totals.hits += added;
-  for (const member of newIds) ids.add(hour, member);
-  for (const { count, at = nowSecond } of fresh) counting.ring.hit(Math.min(at, nowSecond), count);
+  state.hitsToday = { day, hits: hitsToday };
+  usage.on(nowMs).hits += added;
+  for (const member of newIds) addHitId(key, member, idExpiryMs(nowMs));
+  const [ring, nowSecond] = [new SparseRing(state.ring), secondOf(nowMs)];
+  for (const { count, at = nowSecond } of fresh) ring.hit(Math.min(at, nowSecond), count);
   return added;
+}
+
+export function readRecent({ state, nowMs }: Key): Recent {
+  const nowSecond = secondOf(nowMs);
+  return {
+    nowSecond,
+    series: new SparseRing(state.ring).series(nowSecond),
+    refused: new SparseRing(state.refused ?? noBuckets()).series(nowSecond),
+    lastRefusal: state.lastRefusal,
+  };
 }

@@ -1,76 +1,84 @@
-import { Ring } from "../../core/counters/ring.ts";
-import { HourlySet, hourDeletionMs } from "../../core/hourly-set.ts";
+import { type Buckets, noBuckets, SparseRing } from "../../core/counters/sparse-ring.ts";
+import type { Reason } from "../../core/decision.ts";
 import type { Slots } from "../../core/slots.ts";
-import type { StateFormat } from "../../platform/objects/object-store.ts";
-import type { Rows } from "../../platform/objects/rows.ts";
+import { LAST_REFUSAL_MS } from "../../platform/bounds/usage.ts";
 import { SECOND_MS } from "../../platform/time.ts";
-import type { Counting } from "./counting.ts";
-import { type ReceiptCounts, Receipts } from "./receipts.ts";
-import { emptyTally } from "./totals.ts";
+import { NEVER } from "../../pools/map/lines.ts";
+import type { Entry } from "../../pools/object/entry.ts";
+import type { UsageDelta } from "../usage/counts.ts";
+import type { IdCounts } from "./ids.ts";
+import { keyPacker } from "./packer.ts";
 
-/** Everything in a key object's state row. */
-export interface KeyState extends Counting {
-  key: string;
-  /** Random, and new each time the object starts from nothing. Totals of different lives add up. */
-  life: string;
+export interface Refusal {
+  atMs: number;
+  /** Empty for inline limits. */
+  policy: string;
+  reason: Reason;
+}
+
+/** What a key keeps, beside its ids and receipts. A field that is absent or empty is not stored. */
+export interface KeyState {
+  /** Hits and allowed calls. */
+  ring: Buckets;
   slots: Slots;
-  receipts: ReceiptCounts;
-  /** Counts resets, so that a bill can tell whether it is older than its slot's. */
-  resets: number;
-  /** For each live slot that began after a reset, the count at the time. */
+  receiptCounts: IdCounts;
+  hitIdCounts: IdCounts;
+  /** Hits on one day, since the epoch. They are counted only so that a total never passes 2⁵³. */
+  hitsToday?: { day: number; hits: number };
+  /** Reset generation. Refunds for charges made before a reset are ignored. */
+  resets?: number;
+  /** For each limit whose state began after a reset, the generation at that time. */
   slotResets: Map<string, number>;
-  /** The policy that this caller was assigned. It alone outlasts idleness. */
-  plan: string | null;
+  /** The policy that this caller was assigned. It never expires. */
+  plan?: string;
+  refused?: Buckets;
+  lastRefusal?: Refusal;
 }
 
-export function newKeyState(key: string, life: string): KeyState {
-  return {
-    key,
-    life,
-    ring: new Ring(),
-    ids: new Map(),
-    tally: emptyTally(),
-    slots: new Map(),
-    receipts: new Map(),
-    resets: 0,
-    slotResets: new Map(),
-    plan: null,
-  };
+/** What an operation works on. It changes the state in place, and adds to the usage. */
+export interface Key {
+  state: KeyState;
+  entry: Entry;
+  usage: UsageDelta;
+  /** Set once a call of a batch has been sent back undecided, so that the later ones wait for it. */
+  skipped?: { plan: string | null };
+  nowMs: number;
 }
 
-const idHours = (state: KeyState): number[] => [...state.ids.keys(), ...state.receipts.keys()];
+export const newKeyState = (): KeyState => ({
+  ring: noBuckets(),
+  slots: new Map(),
+  receiptCounts: new Map(),
+  hitIdCounts: new Map(),
+  slotResets: new Map(),
+});
 
-/** From when the ring, the limits and the ids hold nothing that matters. */
-function idleFromMs(state: KeyState): number {
-  let ms = state.ring.emptyFromSecond * SECOND_MS;
-  for (const { wholeAtMs } of state.slots.values()) ms = Math.max(ms, wholeAtMs);
-  return Math.max(ms, ...idHours(state).map(hourDeletionMs));
+/** From when the state holds nothing that matters. */
+function expiryOf({ ring, slots, receiptCounts, hitIdCounts, plan, lastRefusal }: KeyState): number {
+  if (plan !== undefined) return NEVER;
+  let ms = Math.max(
+    0,
+    new SparseRing(ring).emptyFromSecond * SECOND_MS,
+    ...receiptCounts.keys(),
+    ...hitIdCounts.keys(),
+  );
+  for (const { wholeAtMs } of slots.values()) ms = Math.max(ms, wholeAtMs);
+  return lastRefusal ? Math.max(ms, lastRefusal.atMs + LAST_REFUSAL_MS) : ms;
 }
 
-export const isKeyIdle = (state: KeyState, nowMs: number): boolean =>
-  state.tally.dueMs === null && idleFromMs(state) <= nowMs;
-
-export const isKeySpent = (state: KeyState, nowMs: number): boolean => state.plan === null && isKeyIdle(state, nowMs);
-
-export function sweepKey(state: KeyState, rows: Rows, nowMs: number): void {
-  const ids = new HourlySet(state.ids, rows);
-  for (const hour of state.ids.keys()) if (hourDeletionMs(hour) <= nowMs) ids.drop(hour);
-  new Receipts(state.receipts, rows, nowMs).sweep();
-  if (!isKeyIdle(state, nowMs)) return;
-  state.ring = new Ring();
-  state.slots = new Map();
-  state.slotResets.clear();
+export function readKeyState(entry: Entry): KeyState {
+  const stored = entry.getState();
+  return stored === undefined
+    ? newKeyState()
+    : Object.assign(newKeyState(), keyPacker.unpack<Partial<KeyState>>(stored));
 }
 
-export type PackedKeyState = Omit<KeyState, "ring"> & { ring: Float64Array };
-
-export const KEY_FORMAT: StateFormat<KeyState, PackedKeyState> = {
-  format: 1,
-  pack: (state) => ({ ...state, ring: state.ring.pack() }),
-  unpack: (packed) => ({ ...packed, ring: Ring.unpack(packed.ring) }),
-  wakeAtMs(state, nowMs) {
-    const hours = idHours(state);
-    if (state.plan !== null && hours.length === 0 && isKeyIdle(state, nowMs)) return null;
-    return Math.min(state.tally.dueMs ?? idleFromMs(state), ...hours.map(hourDeletionMs));
-  },
-};
+export function writeKeyState(entry: Entry, state: KeyState): void {
+  const expiresMs = expiryOf(state);
+  if (expiresMs <= entry.nowMs && entry.getState() === undefined) return;
+  const filled: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(state)) {
+    if (!(value instanceof Map && value.size === 0)) filled[field] = value;
+  }
+  entry.putState(keyPacker.pack(filled, entry.nowMs), expiresMs);
+}

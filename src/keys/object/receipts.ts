@@ -1,20 +1,22 @@
 import type { Decision } from "../../core/decision.ts";
-import { hourDeletionMs } from "../../core/hourly-set.ts";
 import type { Limit } from "../../core/limit.ts";
 import { MAX_LIVE_IDS } from "../../platform/bounds/hits.ts";
-import { DELETES_PER_RUN } from "../../platform/bounds/objects.ts";
-import type { Rows } from "../../platform/objects/rows.ts";
-import { hourOf } from "../../platform/time.ts";
+import { escapeText } from "../../pools/ids.ts";
+import { addIds, countLiveIds, idExpiryMs } from "./ids.ts";
+import type { Key } from "./key-state.ts";
+import { keyPacker } from "./packer.ts";
 
 /** What an allowed call was charged. It is enough to amend the charge. */
-export interface Bill {
+export interface Charge {
   atMs: number;
   cost: number;
-  /** The resets that the key had seen. */
+  /** The key's reset generation at the time. */
   resets: number;
   limits: Limit[];
   /** For each limit, the time until it was whole again. */
   resetsMs: number[];
+  /** The cost went into the key's usage. */
+  counted?: boolean;
 }
 
 /** What is remembered of a call that had an id. */
@@ -22,54 +24,26 @@ export interface Receipt {
   /** The policy and cost that were asked for. A repeat must ask for the same. */
   request: string;
   decision: Decision;
-  bill: Bill;
+  charge: Charge;
   settledCost?: number;
 }
 
-/** How many receipts each clock hour has. It is kept in the state row, and each receipt in a row of its own. */
-export type ReceiptCounts = Map<number, number>;
+const recordOf = (id: string): string => `r${escapeText(id)}`;
 
-const hourPrefix = (hour: number): string => `receipt:${hour}:`;
+export const hasRoomForReceipt = ({ state, nowMs }: Key): boolean =>
+  countLiveIds(state.receiptCounts, nowMs) < MAX_LIVE_IDS;
 
-/** The receipts of this clock hour and the one before. */
-export class Receipts {
-  readonly #hours: [number, number];
+export function findReceipt({ state, entry }: Key, id: string): Receipt | undefined {
+  const stored = state.receiptCounts.size > 0 ? entry.get(recordOf(id)) : undefined;
+  return stored === undefined ? undefined : keyPacker.unpack<Receipt>(stored);
+}
 
-  constructor(
-    private readonly counts: ReceiptCounts,
-    private readonly rows: Rows,
-    private readonly nowMs: number,
-  ) {
-    this.#hours = [hourOf(nowMs), hourOf(nowMs) - 1];
-  }
+export function addReceipt(key: Key, id: string, receipt: Receipt): void {
+  addIds(key.state.receiptCounts, idExpiryMs(receipt.charge.atMs), 1);
+  replaceReceipt(key, id, receipt);
+}
 
-  get full(): boolean {
-    return this.#hours.reduce((sum, hour) => sum + (this.counts.get(hour) ?? 0), 0) >= MAX_LIVE_IDS;
-  }
-
-  find(id: string): Receipt | undefined {
-    for (const hour of this.#hours) {
-      const receipt = this.counts.has(hour) && this.rows.get<Receipt>(hourPrefix(hour) + id);
-      if (receipt) return receipt;
-    }
-    return undefined;
-  }
-
-  add(id: string, receipt: Receipt): void {
-    this.counts.set(this.#hours[0], (this.counts.get(this.#hours[0]) ?? 0) + 1);
-    this.replace(id, receipt);
-  }
-
-  replace(id: string, receipt: Receipt): void {
-    this.rows.put(hourPrefix(hourOf(receipt.bill.atMs)) + id, receipt);
-  }
-
-  /** Deletes some expired receipts. An hour stays listed until all of its are gone. */
-  sweep(): void {
-    for (const hour of this.counts.keys()) {
-      if (hourDeletionMs(hour) > this.nowMs) continue;
-      if (this.rows.deletePrefix(hourPrefix(hour), DELETES_PER_RUN) === DELETES_PER_RUN) return;
-      this.counts.delete(hour);
-    }
-  }
+export function replaceReceipt({ entry }: Key, id: string, receipt: Receipt): void {
+  const { atMs } = receipt.charge;
+  entry.put(recordOf(id), keyPacker.pack(receipt, atMs), idExpiryMs(atMs));
 }

@@ -4,15 +4,15 @@ import type { Env } from "../../platform/runtime/env.ts";
 import { perIsolate } from "../../platform/runtime/isolate.ts";
 import { Breaker } from "./breaker.ts";
 import { Leases } from "./leases.ts";
-import { Merger } from "./merger.ts";
 import { RefusalCache } from "./refusal-cache.ts";
+import { RefusalReports } from "./refusal-reports.ts";
 
-/** What an isolate remembers between decisions. Losing it costs calls, never correctness. */
+/** What an isolate remembers between decisions. Losing it costs calls and unreported refusals, never a wrong decision. */
 export const edgeOf = perIsolate(() => ({
   refusals: new RefusalCache(),
   leases: new Leases(),
   breaker: new Breaker(),
-  merger: new Merger(),
+  reports: new RefusalReports(),
   /** The plan that each assigned key was last seen on. The object corrects a wrong guess. */
   plans: new LRUCache<string, { plan: string; seenMs: number }>({ max: EDGE_CACHE_ENTRIES }),
 }));

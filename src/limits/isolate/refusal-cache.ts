@@ -3,6 +3,7 @@ import type { Decision } from "../../core/decision.ts";
 import type { Limit } from "../../core/limit.ts";
 import { isLog, peek, type Slots } from "../../core/slots.ts";
 import type { Charged } from "../../keys/object/charging.ts";
+import { keyPacker } from "../../keys/object/packer.ts";
 import {
   EDGE_CACHE_ENTRIES,
   REFUSAL_CACHE_BYTES,
@@ -24,8 +25,6 @@ interface Snapshot {
 interface Entry {
   /** Replies to calls that began before this ticket are out of date. */
   ticket: number;
-  /** Refusals answered here that the object has not been told of. */
-  refusals: number;
   /** One for each policy that has run out. No two have a slot in common. */
   snapshots: Snapshot[];
 }
@@ -58,19 +57,14 @@ export class RefusalCache {
     const entry = this.#entries.get(key);
     // A limit that is absent from a snapshot may be in use, which would make the figures wrong.
     const snapshot = entry?.snapshots.find(({ asked }) => limits.every(({ slot }) => asked.has(slot)));
-    if (!entry || !snapshot || !isTrusted(snapshot, revision, nowMs)) return undefined;
+    if (!snapshot || !isTrusted(snapshot, revision, nowMs)) return undefined;
     const decision = peek(snapshot.slots, limits, cost, snapshot.objectMs + nowMs - snapshot.localMs);
-    if (decision.allowed) return undefined;
-    entry.refusals++;
-    return decision;
+    return decision.allowed ? undefined : decision;
   }
 
-  /** Call this before asking the object. It returns the ticket for `learn`, and the refusals to pass on. */
-  begin(key: string): { ticket: number; refusals: number } {
-    const entry = this.#entries.peek(key);
-    const refusals = entry?.refusals ?? 0;
-    if (entry) entry.refusals = 0;
-    return { ticket: ++this.#tickets, refusals };
+  /** Call this before asking the object. It returns the ticket for `learn`. */
+  begin(): number {
+    return ++this.#tickets;
   }
 
   learn(key: string, ticket: number, limits: Limit[], { slots, atMs }: Charged, revision: number, nowMs: number): void {
@@ -80,10 +74,10 @@ export class RefusalCache {
     const snapshots = (entry?.snapshots ?? []).filter(
       (other) => isTrusted(other, revision, nowMs) && !limits.some(({ slot }) => other.asked.has(slot)),
     );
-    if (slots) snapshots.push({ slots, asked, revision, objectMs: atMs, localMs: nowMs });
+    if (slots)
+      snapshots.push({ slots: keyPacker.unpack<Slots>(slots), asked, revision, objectMs: atMs, localMs: nowMs });
     this.#entries.set(key, {
       ticket,
-      refusals: entry?.refusals ?? 0,
       snapshots: snapshots.slice(-REFUSED_POLICIES_PER_KEY),
     });
   }
@@ -92,7 +86,6 @@ export class RefusalCache {
   forget(key: string): void {
     this.#entries.set(key, {
       ticket: ++this.#tickets,
-      refusals: this.#entries.peek(key)?.refusals ?? 0,
       snapshots: [],
     });
   }

@@ -1,7 +1,6 @@
 import { storedKey } from "../../keys/stored-key.ts";
-import { parseAddress, parseRange } from "../../platform/input/address.ts";
+import { parseAddress, parseEndpoint, parseRange } from "../../platform/input/address.ts";
 import type { Secrets } from "../../platform/runtime/env.ts";
-import { after, type Soon } from "../../platform/runtime/soon.ts";
 import type { Caller } from "./policy.ts";
 
 export type { Caller };
@@ -12,10 +11,7 @@ export interface KeySubject {
   address?: string;
 }
 
-export function keyCaller(secrets: Secrets, { key, secret, address }: KeySubject): Soon<Caller> {
-  return after(storedKey(secrets, key, secret), (stored) => ({
-    key: stored,
-    name: key,
-    address: parseAddress(address) ?? parseRange(key)?.[0],
-  }));
+export async function keyCaller(secrets: Secrets, { key, secret, address }: KeySubject): Promise<Caller> {
+  const stored = await storedKey(secrets, key, secret);
+  return { key: stored, name: key, address: parseAddress(address) ?? parseRange(key)?.[0] ?? parseEndpoint(key) };
 }

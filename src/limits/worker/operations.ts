@@ -1,11 +1,11 @@
 // The limit calls that HTTP and service bindings share. Their input is already valid.
 import { type Config, currentConfig } from "../../config/cache.ts";
 import type { Decision } from "../../core/decision.ts";
+import { callKey } from "../../keys/keys.ts";
 import type { Settled } from "../../keys/object/charging.ts";
 import { invalid, Problem } from "../../platform/input/problem.ts";
-import { keyObject, retrying } from "../../platform/objects/stubs.ts";
+import { retrying } from "../../platform/objects/stubs.ts";
 import type { Env } from "../../platform/runtime/env.ts";
-import { after } from "../../platform/runtime/soon.ts";
 import { edgeOf, forgetKey } from "../isolate/caches.ts";
 import type {
   Assignment,
@@ -43,7 +43,7 @@ async function findCaller(
 export async function limit(env: Env, config: Config, request: LimitRequest): Promise<Decision> {
   const { cost = 1, id } = request;
   const policy = requirePolicy(config.document.policies, request.policy);
-  return (await after(keyCaller(env, request), (caller) => decide(env, config, { caller, policy, cost, id }))).decision;
+  return (await decide(env, config, { caller: await keyCaller(env, request), policy, cost, id })).decision;
 }
 
 export async function peek(
@@ -59,7 +59,8 @@ export async function peek(
 
 export async function settle(env: Env, request: SettleRequest): Promise<Settled> {
   const { key } = await keyCaller(env, request);
-  const settled = await retrying(async () => keyObject(env, key).settle(request.id, request.cost));
+  const [config, { id, cost }] = [await currentConfig(env), request];
+  const settled = await retrying(() => callKey(env, config, key, "settle", { id, cost }));
   if (!settled) throw new Problem(404, "unknown_id", "id: no allowed call on this key had it within the last hour.");
   forgetKey(env, key);
   return { cost: settled.cost, applied: settled.applied };
@@ -72,12 +73,12 @@ export async function reset(env: Env, request: ResetRequest, findGateCaller: Fin
   if (request.policy !== undefined) {
     const { policies } = config.document;
     const asked = requirePolicy(policies, request.policy);
-    const plan = asked.assignable ? await retrying(async () => keyObject(env, caller.key).plan()) : null;
+    const plan = asked.assignable ? await retrying(() => callKey(env, config, caller.key, "plan", null)) : null;
     const { limits } = termsFor(asked, plan === null ? undefined : findPolicy(policies, plan), caller);
     slots = [...asked.limits, ...limits].map(({ slot }) => slot);
   }
   // A repeat could wipe out calls that came after the first try, so the caller decides whether to retry.
-  await keyObject(env, caller.key).reset(slots);
+  await callKey(env, config, caller.key, "reset", { slots });
   forgetKey(env, caller.key);
   return { reset: true };
 }
@@ -88,7 +89,7 @@ export async function assign(env: Env, request: AssignRequest, findGateCaller: F
   if (policy !== null) requirePolicy(config.document.policies, policy);
   const { key } = (await findCaller(env, config, request, findGateCaller)).caller;
   await writeAssignment(env.DB, { key, policy });
-  await retrying(async () => keyObject(env, key).assign(key, policy));
+  await retrying(() => callKey(env, config, key, "assign", { plan: policy }));
   forgetKey(env, key);
   edgeOf(env).plans.delete(key);
   return { key, policy };

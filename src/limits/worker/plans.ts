@@ -1,5 +1,6 @@
 // A caller's plan is kept in their object. The edge guesses it, and the object corrects a wrong guess.
 import type { Config } from "../../config/cache.ts";
+import type { KeyBatch } from "../../keys/keys.ts";
 import type { WrongPlan } from "../../keys/object/charging.ts";
 import { CONFIG_MAX_AGE_MS } from "../../platform/bounds/config.ts";
 import { unavailable } from "../../platform/input/problem.ts";
@@ -13,6 +14,10 @@ export interface Question {
   policy: Policy;
   cost: number;
   id?: string;
+  /** Never spend from a lease, whatever the policy says. A lease can lose a refund. */
+  exact?: true;
+  /** The batch that the call travels with. */
+  batch?: KeyBatch;
 }
 
 export interface Guess {
@@ -49,5 +54,5 @@ export function nextGuess(env: Env, config: Config, question: Question, wrong: G
   if (wrong.wrongSoFar === WRONG_GUESSES)
     throw unavailable("plan_changing", "This key's plan keeps changing. Retry shortly.");
   notePlan(env, question.caller.key, plan);
-  return guessOf(config, question, plan, wrong.wrongSoFar + 1);
+  return guessOf(config, question, question.policy.assignable ? plan : undefined, wrong.wrongSoFar + 1);
 }

@@ -1,3 +1,4 @@
+import { type Cell, csvReply } from "../../http/csv-reply.ts";
 import { route } from "../../http/route.ts";
 import { readRows, takesRows } from "../../http/rows.ts";
 import { CSV_QUERY_ROWS } from "../../platform/bounds/payouts.ts";
@@ -6,7 +7,6 @@ import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
 import type { Rows } from "../../platform/input/rows.ts";
 import { videoPath } from "../../views/schemas.ts";
 import { forgetVideo } from "../../views/worker/reads.ts";
-import { type Cell, csvReply } from "../csv-reply.ts";
 import { fromCursor, toCursor } from "../ledger/cursor.ts";
 import * as schemas from "./schemas.ts";
 import { listVideos, readCatalogueVideo, saveVideos } from "./store.ts";

@@ -1,4 +1,4 @@
-import { type Cell, csvReply } from "../csv-reply.ts";
+import { type Cell, csvReply } from "../../http/csv-reply.ts";
 import { DROP_REASONS } from "../reasons.ts";
 import type { MonthHeader, StatementRow, VideoRow } from "../schemas.ts";
 import { decimalText } from "./currency.ts";

@@ -1,5 +1,5 @@
+import { textStream } from "../../http/text-stream.ts";
 import { readSegment } from "../../journal/segment.ts";
-import { textStream } from "../text-stream.ts";
 import { getSegment, type Segment } from "./days.ts";
 
 export const JSON_LINES = "application/x-ndjson";

@@ -4,9 +4,9 @@ import { DAY_MS, SECOND_MS } from "../time.ts";
 /** A leap year. */
 export const MAX_WINDOW_MS = 366 * DAY_MS;
 export const MAX_LIMITS_PER_POLICY = 16;
-/** All of a key's limit states share one row, of at most 2 MB. */
+/** All of a key's limit states share one record. */
 export const MAX_LIMITS_PER_KEY = 128;
-/** A log keeps up to 18 bytes a call, so this many logs of this length fill most of that row. */
+/** A log keeps up to 11 bytes a call, so this many logs of this length fill most of that record. */
 export const MAX_LOGS_PER_KEY = 8;
 export const MAX_LOG_LIMIT = 10_000;
 /** Longer than a visitor waits for a page. */
@@ -23,14 +23,12 @@ export const REFUSED_POLICIES_PER_KEY = 16;
 export const LEASE_MS = SECOND_MS;
 /** A block is at most one part in this many of the limit, which bounds one isolate's error. */
 export const LEASE_PARTS = 100;
-/** Calls in one RPC. The object decides them with no pause, which takes a few milliseconds. */
-export const MERGED_CALLS = 256;
-/** A batch is sent at once, so one that is still open after this long has lost its sender, and is not joined. */
-export const MERGE_JOIN_MS = 50;
+/** A batch gets this much longer than its policies' timeouts, since a pool decides all its calls before it replies. */
+export const BATCH_EXTRA_MS = 2 * SECOND_MS;
 /** Enough failures in a row to tell an outage from a restart. */
-export const BREAKER_KEY_FAILURES = 5;
-/** Different keys that must fail in a row before every key is spared the wait. */
-export const BREAKER_FAILED_KEYS = 20;
+export const BREAKER_FAILURES = 5;
+/** Different objects that must fail in a row before every call is spared the wait. */
+export const BREAKER_FAILED_OBJECTS = 20;
 export const BREAKER_OPEN_MS = 5 * SECOND_MS;
 /** About 31,000 years. A deeper debt is reported as this wait, which a Date and a header's integer can still hold. */
 export const MAX_WAIT_MS = 1e15;

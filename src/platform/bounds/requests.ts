@@ -6,7 +6,7 @@ export const MAX_BODY_BYTES = MIB;
 export const MAX_TEXT_BYTES = 256;
 /** Twice the depth of the deepest valid document, and far from the stack's. */
 export const MAX_JSON_DEPTH = 16;
-/** Each key in a batch is a subrequest. */
+/** Hits or limit calls in one batch. Each can reach another object. */
 export const MAX_BATCH_HITS = 1000;
 /** Sums of thousands of these still fit a double exactly. */
 export const MAX_AMOUNT = 1e12;

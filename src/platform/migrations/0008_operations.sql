@@ -4,7 +4,8 @@ CREATE TABLE config_revisions (
   revision INTEGER PRIMARY KEY,
   format INTEGER NOT NULL,
   document TEXT NOT NULL,
-  former_stripes TEXT NOT NULL
+  former_stripes TEXT NOT NULL,
+  layout TEXT
 );
 
 -- That release cannot see the revisions above, so its edit would undo them. It answers 503, and the caller retries.

@@ -1,14 +1,19 @@
-import { COMMIT_COMPANY, COMMIT_PATIENCE_MS } from "../bounds/objects.ts";
-
-/** This many calls, each soon after the last, are the evidence that another is about to come. */
+/** After this many calls, each soon after the last, another is likely to be about to come. */
 const BUSY_STREAK = 16;
-const STREAK_GAP_MS = 250;
+/** "Soon" is this many times as long as a commit would wait. */
+const STREAK_GAP_FACTOR = 3;
 /** Calls that are further apart than this do not overlap. */
 const QUIET_MS = 10;
-/** After a call that found no company, this many write at once before one looks again. */
+/** After a batch of one, write this many calls immediately, then try batching again. */
 const LONE_WRITES = 7;
 
-interface Group extends PromiseWithResolvers<void> {
+/** While calls come steadily, a commit waits up to `ms` until it holds `calls`. That trades delay for rows written. */
+export interface Linger {
+  calls: number;
+  ms: number;
+}
+
+interface Batch extends PromiseWithResolvers<void> {
   calls: number;
   lingering: boolean;
   timer: ReturnType<typeof setTimeout>;
@@ -16,61 +21,62 @@ interface Group extends PromiseWithResolvers<void> {
 
 /** Lets calls that overlap share one write, and reply after it. */
 export class GroupCommit {
-  #group: Group | undefined;
+  #batch: Batch | undefined;
   #streak = 0;
   #lastCallMs = 0;
   #loneWrites = 0;
 
-  /** A `patient` commit lingers for a few more calls while they come steadily, trading delay for rows written. */
   constructor(
     private readonly write: () => void,
-    private readonly patient: boolean,
+    private readonly linger: Linger,
   ) {}
 
   /** The write that is about to happen, if any. */
   get pending(): Promise<void> | undefined {
-    return this.#group?.promise;
+    return this.#batch?.promise;
   }
 
-  /** Resolves after the next write. A call that has no company to expect writes at once, and gets no promise. */
-  join(): Promise<void> | undefined {
+  /** Resolves after the next write. If no other call is expected, or `calls` fill a batch, it writes at once instead. */
+  join(calls = 1): Promise<void> | undefined {
     const nowMs = Date.now();
     const gapMs = nowMs - this.#lastCallMs;
-    this.#streak = gapMs <= STREAK_GAP_MS ? this.#streak + 1 : 0;
+    this.#streak = gapMs <= STREAK_GAP_FACTOR * this.linger.ms ? this.#streak + calls : 0;
     this.#lastCallMs = nowMs;
-    const busy = this.patient && this.#streak >= BUSY_STREAK;
-    if (!busy && !this.#group && (gapMs > QUIET_MS || this.#loneWrites-- > 0)) {
+    const busy = this.#streak >= BUSY_STREAK;
+    if (!this.#batch && (calls >= this.linger.calls || (!busy && (gapMs > QUIET_MS || this.#loneWrites-- > 0)))) {
       this.write();
       return undefined;
     }
 
-    this.#group ??= {
+    this.#batch ??= {
       ...Promise.withResolvers<void>(),
       calls: 0,
       lingering: busy,
-      timer: this.#commitAfter(busy ? COMMIT_PATIENCE_MS : 0),
+      timer: this.#commitAfter(busy ? this.linger.ms : 0),
     };
-    const group = this.#group;
-    if (++group.calls === COMMIT_COMPANY && group.lingering) {
-      clearTimeout(group.timer);
-      group.timer = this.#commitAfter(0);
+    const batch = this.#batch;
+    batch.calls += calls;
+    if (batch.lingering && batch.calls >= this.linger.calls) {
+      clearTimeout(batch.timer);
+      batch.lingering = false;
+      batch.timer = this.#commitAfter(0);
     }
-    return group.promise;
+    return batch.promise;
   }
 
   /** A delay of 0 still lets in the calls that are already queued. */
   #commitAfter(delayMs: number): ReturnType<typeof setTimeout> {
     return setTimeout(() => {
-      const group = this.#group;
-      this.#group = undefined;
-      const wasAlone = group?.calls === 1;
+      const batch = this.#batch;
+      this.#batch = undefined;
+      const wasAlone = batch?.calls === 1;
       this.#loneWrites = wasAlone ? LONE_WRITES : 0;
-      if (wasAlone && group.lingering) this.#streak = 0;
+      if (wasAlone) this.#streak = 0;
       try {
         this.write();
-        group?.resolve();
+        batch?.resolve();
       } catch (error) {
-        group?.reject(error);
+        batch?.reject(error);
       }
     }, delayMs);
   }

@@ -1,12 +1,11 @@
-import { MAX_WINDOW_MS } from "../bounds/limits.ts";
-import { ALARM_LOST_MS } from "../bounds/objects.ts";
-import { afterRun } from "./alarm.ts";
+import { VIEW_LINGER } from "../bounds/objects.ts";
+import { AlarmClock } from "./alarm.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Rows } from "./rows.ts";
 
-const STATE_KEY = "state";
+export const STATE_KEY = "state";
 
-interface StateRow<Packed> {
+export interface StateRow<Packed> {
   format: number;
   clockMs: number;
   alarmAtMs: number | null;
@@ -21,8 +20,6 @@ export interface StateFormat<State, Packed = State> {
   unpack(packed: Packed, format: number): State;
   /** When the alarm is next needed. Null means that there is nothing to do, now or later. */
   wakeAtMs(state: State, nowMs: number): number | null;
-  /** Whether saves may linger to share a write. */
-  patient?: boolean;
 }
 
 /**
@@ -31,10 +28,7 @@ export interface StateFormat<State, Packed = State> {
  */
 export class ObjectStore<State, Packed = State> implements Rows {
   state: State | undefined;
-  #clockMs = 0;
-  #alarmAtMs: number | null = null;
-  #alarmRunning = false;
-  #ranAtMs = 0;
+  readonly #clock: AlarmClock;
   /** Rows changed since the last write. `undefined` is a deletion. */
   readonly #changes = new Map<string, unknown>();
   readonly #commit: GroupCommit;
@@ -43,19 +37,19 @@ export class ObjectStore<State, Packed = State> implements Rows {
     private readonly ctx: DurableObjectState,
     private readonly kind: StateFormat<State, Packed>,
   ) {
-    this.#commit = new GroupCommit(() => this.#write(), kind.patient ?? false);
+    this.#clock = new AlarmClock(ctx.storage);
+    this.#commit = new GroupCommit(() => this.#write(), VIEW_LINGER);
     const row = ctx.storage.kv.get<StateRow<Packed>>(STATE_KEY);
     if (!row) return;
     if (row.format > kind.format) throw new Error(`This object was stored in format ${row.format}, by a later release`);
     this.state = kind.unpack(row.state, row.format);
-    this.#clockMs = row.clockMs;
-    this.#alarmAtMs = row.alarmAtMs;
+    this.#clock.clockMs = row.clockMs;
+    this.#clock.alarmAtMs = row.alarmAtMs;
   }
 
   /** The object's time, which never runs backwards. */
   now(): number {
-    this.#clockMs = Math.max(this.#clockMs, Date.now());
-    return this.#clockMs;
+    return this.#clock.now();
   }
 
   get<Value>(key: string): Value | undefined {
@@ -68,15 +62,6 @@ export class ObjectStore<State, Packed = State> implements Rows {
 
   delete(key: string): void {
     this.#changes.set(key, undefined);
-  }
-
-  deletePrefix(prefix: string, limit: number): number {
-    let deleted = 0;
-    for (const [key] of this.ctx.storage.kv.list({ prefix, limit })) {
-      this.delete(key);
-      deleted++;
-    }
-    return deleted;
   }
 
   /** Resolves once the state, the changed rows and the alarm are written. The runtime holds replies until that is durable. */
@@ -94,20 +79,13 @@ export class ObjectStore<State, Packed = State> implements Rows {
     work: (state: State) => Promise<void>,
     isSpent: (state: State, nowMs: number) => boolean,
   ): Promise<void> {
-    this.#alarmRunning = true;
-    this.#ranAtMs = this.now();
-    try {
-      if (this.state) await work(this.state);
-    } finally {
-      this.#alarmRunning = false;
-      this.#alarmAtMs = null;
-    }
+    await this.#clock.run(async () => this.state && work(this.state));
     return this.state && !isSpent(this.state, this.now()) ? this.save() : this.erase();
   }
 
   erase(): Promise<void> {
     this.state = undefined;
-    this.#alarmAtMs = null;
+    this.#clock.alarmAtMs = null;
     this.#changes.clear();
     return this.ctx.storage.deleteAll();
   }
@@ -123,23 +101,13 @@ export class ObjectStore<State, Packed = State> implements Rows {
         else storage.kv.put(key, value);
       }
       this.#changes.clear();
-      if (!this.#alarmRunning) this.#setAlarm(state);
-      const { format, pack } = this.kind;
-      storage.kv.put(STATE_KEY, { format, clockMs: this.#clockMs, alarmAtMs: this.#alarmAtMs, state: pack(state) });
+      const { format, pack, wakeAtMs } = this.kind;
+      this.#clock.wakeBy(wakeAtMs(state, this.#clock.clockMs));
+      const { clockMs, alarmAtMs } = this.#clock;
+      storage.kv.put(STATE_KEY, { format, clockMs, alarmAtMs, state: pack(state) });
     } catch (error) {
       // Memory is now ahead of storage. This undoes the transaction, and the next call starts from what is stored.
       this.ctx.abort(`A write failed: ${error}`);
     }
-  }
-
-  /** Each `setAlarm` is billed as a row, so an alarm is moved only to an earlier time. */
-  #setAlarm(state: State): void {
-    const nowMs = this.#clockMs;
-    const wantedMs = this.kind.wakeAtMs(state, nowMs);
-    if (wantedMs === null) return;
-    const atMs = afterRun(Math.min(Math.max(wantedMs, nowMs), nowMs + MAX_WINDOW_MS), this.#ranAtMs);
-    if (this.#alarmAtMs !== null && this.#alarmAtMs <= atMs && this.#alarmAtMs > nowMs - ALARM_LOST_MS) return;
-    this.#alarmAtMs = atMs;
-    void this.ctx.storage.setAlarm(atMs);
   }
 }

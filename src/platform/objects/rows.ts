@@ -3,6 +3,4 @@ export interface Rows {
   get<Value>(key: string): Value | undefined;
   put(key: string, value: unknown): void;
   delete(key: string): void;
-  /** Deletes up to `limit` saved rows whose keys start with `prefix`, and says how many there were. */
-  deletePrefix(prefix: string, limit: number): number;
 }

@@ -1,8 +1,14 @@
 // Names and reaches every Durable Object. Stored state is found by these names, so they can never change.
 import type { Env } from "../runtime/env.ts";
 
-/** Stripe 0 is the key's own object, so striping a counter keeps the hits it already has. */
+/** A key's own object. Stripe 0 is the key itself, so striping a counter keeps the hits that it already has. */
 export const keyObject = (env: Env, key: string, stripe = 0) => env.KEYS.getByName(`${stripe}:${key}`);
+
+export const keyPool = (
+  env: Env,
+  { count, index }: { count: number; index: number },
+  locationHint?: DurableObjectLocationHint,
+) => env.KEYS.getByName(`pool:${count}:${index}`, locationHint && { locationHint });
 
 export const videoObject = (env: Env, video: string) => env.VIDEOS.getByName(video);
 
@@ -12,7 +18,8 @@ export const shardObject = (env: Env, video: string, hour: number, index: number
 
 export const journalObject = (env: Env, index: number) => env.JOURNALS.getByName(String(index));
 
-export const configCopyObject = (env: Env) => env.CONFIG_COPY.getByName("config");
+/** Each format of the configuration has its own copies. Format 1 had a single one, named "config". */
+export const configCopyObject = (env: Env, name: string) => env.CONFIG_COPY.getByName(name);
 
 const flagged = (error: unknown, flag: string): boolean => error instanceof Error && Reflect.get(error, flag) === true;
 

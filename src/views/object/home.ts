@@ -96,7 +96,6 @@ export type PackedHomeState = Omit<HomeState, "ring"> & { ring: Float64Array };
 
 export const HOME_FORMAT: StateFormat<HomeState, PackedHomeState> = {
   format: 1,
-  patient: true,
   pack: (state) => ({ ...state, ring: state.ring.pack() }),
   unpack: (packed) => ({ ...packed, ring: Ring.unpack(packed.ring) }),
   wakeAtMs(state, nowMs) {

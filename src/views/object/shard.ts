@@ -53,7 +53,6 @@ export const isShardSpent = (state: ShardState, nowMs: number): boolean =>
 
 export const SHARD_FORMAT: StateFormat<ShardState> = {
   format: 1,
-  patient: true,
   pack: (state) => state,
   unpack: (state) => state,
   wakeAtMs: (state) => state.dueMs ?? hourDeletionMs(state.place.hour),

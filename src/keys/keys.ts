@@ -1,0 +1,23 @@
+// The one way from the Worker to a key, wherever it lives.
+import type { Config } from "../config/cache.ts";
+import type { Env } from "../platform/runtime/env.ts";
+import { type Batch, Router } from "../pools/worker/router.ts";
+import { KEY_FAMILY, type KeySettings } from "./family.ts";
+import type { InputOf, KeyCall, OperationName, ReplyOf } from "./object/operations.ts";
+import { callReleasedObject } from "./released/calls.ts";
+
+export const keyRouter = new Router<KeyCall, unknown, KeySettings>(KEY_FAMILY, callReleasedObject);
+
+export type KeyBatch = Batch<KeyCall, unknown>;
+
+/** Runs one of the operations of `object/operations.ts` on a stored key, and resolves once its changes are durable. */
+export function callKey<Name extends OperationName>(
+  env: Env,
+  config: Config,
+  key: string,
+  operation: Name,
+  input: InputOf<Name>,
+  options?: { stripe?: number; batch?: KeyBatch },
+): Promise<ReplyOf<Name>> {
+  return keyRouter.call(env, config, key, [operation, input] as KeyCall, options) as Promise<ReplyOf<Name>>;
+}

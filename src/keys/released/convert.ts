@@ -1,0 +1,95 @@
+// Opens a key's object that was stored in format 1: a state row, with further rows for its ids and receipts.
+import { SparseRing } from "../../core/counters/sparse-ring.ts";
+import { HourlySet, type HourlySetState, hourExpiryMs } from "../../core/hourly-set.ts";
+import type { Slots } from "../../core/slots.ts";
+import { deliverEntries } from "../../journal/delivery.ts";
+import type { Entry as JournalEntry } from "../../journal/entry.ts";
+import { DELETES_PER_RUN } from "../../platform/bounds/objects.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import { DAY_MS, dayOf } from "../../platform/time.ts";
+import { idOf } from "../../pools/ids.ts";
+import { Entry } from "../../pools/object/entry.ts";
+import { HOUSEKEEPING, type HomeStore } from "../../pools/object/store.ts";
+import type { KeySettings } from "../family.ts";
+import { addHitId } from "../object/counting.ts";
+import { type Key, newKeyState, writeKeyState } from "../object/key-state.ts";
+import { addReceipt, type Charge, type Receipt } from "../object/receipts.ts";
+import { type Totals, UsageDelta } from "../usage/counts.ts";
+
+interface ReleasedState {
+  key: string;
+  /** Its instance id. */
+  life: string;
+  /** Pairs of a second and its hits. */
+  ring: Float64Array;
+  ids: HourlySetState;
+  /** Its absolute totals by day. D1 has them all if `dueMs` is null. */
+  tally: { days: Map<number, Totals>; dueMs: number | null };
+  slots: Slots;
+  resets: number;
+  slotResets: Map<string, number>;
+  plan: string | null;
+}
+
+type ReleasedReceipt = Omit<Receipt, "charge"> & { bill: Charge };
+
+/** The totals that it had yet to send to D1. */
+const UNDELIVERED = `${HOUSEKEEPING}undelivered`;
+
+function convertHitIds(key: Key, hours: HourlySetState, kv: SyncKvStorage, write: () => void): void {
+  const ids = new HourlySet(hours, { get: (name) => kv.get(name), put() {}, delete: (name) => void kv.delete(name) });
+  for (const hour of [...hours.keys()]) {
+    for (const [, members] of ids.parts(hour, 0)) {
+      for (const member of members) addHitId(key, member, hourExpiryMs(hour));
+      if (members.length > 100) write();
+    }
+    ids.drop(hour);
+  }
+}
+
+function convertReceipts(key: Key, kv: SyncKvStorage, write: () => void): void {
+  for (;;) {
+    const rows = [...kv.list<ReleasedReceipt>({ prefix: "receipt:", limit: DELETES_PER_RUN })];
+    for (const [name, { bill, ...receipt }] of rows) {
+      addReceipt(key, name.replace(/^receipt:\d+:/, ""), { ...receipt, charge: bill });
+      kv.delete(name);
+    }
+    if (rows.length < DELETES_PER_RUN) return;
+    write();
+  }
+}
+
+export function convertKey(stored: unknown, kv: SyncKvStorage, store: HomeStore<KeySettings>): string {
+  const { key: name, life, ring, ids, tally, slots, resets, slotResets, plan } = stored as ReleasedState;
+  const entry = new Entry(store.map, idOf(name), store.now());
+  const state = { ...newKeyState(), slots, slotResets, resets: resets || undefined, plan: plan ?? undefined };
+  const key: Key = { state, entry, usage: new UsageDelta(), nowMs: entry.nowMs };
+  for (let index = 0; index < ring.length; index += 2)
+    new SparseRing(state.ring).hit(ring[index] ?? 0, ring[index + 1]);
+  // A key can have a million of each, so they are written as they are read, to keep memory flat.
+  convertHitIds(key, ids, kv, () => store.write());
+  convertReceipts(key, kv, () => store.write());
+  writeKeyState(entry, state);
+
+  if (tally.dueMs !== null) {
+    const entries = Array.from(
+      tally.days,
+      ([day, totals]): JournalEntry => ({
+        table: "keyTotals",
+        id: `${life}:${day}`,
+        revision: totals.hits + totals.allowed + totals.denied + totals.shadowed,
+        row: { key: name, day: dayOf(day * DAY_MS), life, ...totals },
+      }),
+    );
+    store.map.put(UNDELIVERED, JSON.stringify(entries));
+  }
+  store.dueBy(store.now());
+  return name;
+}
+
+export async function deliverReleasedTotals(env: Env, store: HomeStore<KeySettings>): Promise<void> {
+  const entries = store.map.get(UNDELIVERED);
+  if (entries === undefined) return;
+  await deliverEntries(env, store.meta.instance, store.context.settings.journals, JSON.parse(entries));
+  store.map.delete(UNDELIVERED);
+}

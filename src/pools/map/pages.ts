@@ -1,0 +1,101 @@
+import { PAGE_CHARACTERS } from "../../platform/bounds/pools.ts";
+import { sum } from "../../platform/sum.ts";
+import { expiryIn, joinUpTo, linesOf, NEVER, nameIn } from "./lines.ts";
+import { newMemoryId, pageCache } from "./memory.ts";
+
+/** The records from one name up to the next page's. */
+export interface Page {
+  readonly from: string;
+  readonly memoryId: number;
+  /** Null for a first page that holds nothing. */
+  row: number | null;
+  /** When its first record expires. */
+  expiresMs: number;
+}
+
+type StoredPage = { row: number; first_name: string; expires_ms: number | null };
+
+const pageFrom = (from: string): Page => ({ from, memoryId: newMemoryId(), row: null, expiresMs: NEVER });
+
+/** A map's pages, each in one row. They split as they grow, and are read when needed. */
+export class Pages {
+  /** In order. The first is from the empty name, so every name has a page. */
+  readonly list: Page[] = [];
+  #lastRow = 0;
+  #tableExists: boolean;
+
+  constructor(private readonly sql: SqlStorage) {
+    this.#tableExists = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'pages'").toArray().length > 0;
+    const stored = this.#tableExists ? sql.exec<StoredPage>("SELECT row, first_name, expires_ms FROM pages") : [];
+    for (const { row, first_name, expires_ms } of stored) {
+      this.list.push({ ...pageFrom(first_name), row, expiresMs: expires_ms ?? NEVER });
+      this.#lastRow = Math.max(this.#lastRow, row);
+    }
+    this.list.sort((a, b) => (a.from < b.from ? -1 : 1));
+    if (this.list[0]?.from !== "") this.list.unshift(pageFrom(""));
+  }
+
+  indexOf(name: string): number {
+    let low = 0;
+    let high = this.list.length - 1;
+    while (low < high) {
+      const middle = (low + high + 1) >>> 1;
+      if ((this.list[middle] as Page).from <= name) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  find(name: string): Page {
+    return this.list[this.indexOf(name)] as Page;
+  }
+
+  read({ row, memoryId }: Page): string {
+    if (row === null) return "";
+    let text = pageCache.get(memoryId);
+    if (text === undefined) {
+      text = this.sql.exec<{ lines: string }>("SELECT lines FROM pages WHERE row = ?", row).one().lines;
+      pageCache.set(memoryId, text);
+    }
+    return text;
+  }
+
+  /** Replaces a page's lines, and returns the pages that now hold them: none, or several if they do not fit in one. */
+  write(page: Page, lines: string[]): Page[] {
+    const index = this.indexOf(page.from);
+    const characters = sum(lines, (line) => line.length);
+    const evenSize = (1.05 * characters) / Math.ceil(characters / PAGE_CHARACTERS);
+    const [first, ...others] = joinUpTo(lines, evenSize);
+    if (first === undefined) {
+      this.#delete(page);
+      if (index > 0) this.list.splice(index, 1);
+      return [];
+    }
+    this.#put(page, first);
+    // A slice keeps the whole text that it came from in memory, and a clone does not.
+    const added = others.map((text) => this.#put(pageFrom(structuredClone(nameIn(text))), text));
+    this.list.splice(index + 1, 0, ...added);
+    return [page, ...added];
+  }
+
+  #put(page: Page, text: string): Page {
+    if (!this.#tableExists) {
+      this.sql.exec("CREATE TABLE pages (row INTEGER PRIMARY KEY, first_name TEXT, expires_ms INTEGER, lines TEXT)");
+      this.#tableExists = true;
+    }
+    page.row ??= ++this.#lastRow;
+    page.expiresMs = NEVER;
+    for (const line of linesOf(text)) page.expiresMs = Math.min(page.expiresMs, expiryIn(line));
+    const expiry = page.expiresMs === NEVER ? null : page.expiresMs;
+    this.sql.exec("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", page.row, page.from, expiry, text);
+    pageCache.set(page.memoryId, text);
+    return page;
+  }
+
+  #delete(page: Page): void {
+    if (page.row !== null) this.sql.exec("DELETE FROM pages WHERE row = ?", page.row);
+    pageCache.delete(page.memoryId);
+    page.row = null;
+    page.expiresMs = NEVER;
+  }
+}

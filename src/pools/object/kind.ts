@@ -1,0 +1,26 @@
+import type { Linger } from "../../platform/objects/group-commit.ts";
+import type { Env } from "../../platform/runtime/env.ts";
+import type { Family } from "../wire.ts";
+import type { Entry } from "./entry.ts";
+import type { HomeStore } from "./store.ts";
+
+/** What a feature supplies so that its things can live in pools. It runs alike in a pool and in an own object. */
+export interface Kind<Call, Reply, Settings> {
+  family: Family<Settings>;
+  linger: Linger;
+  /**
+   * Runs the calls that one RPC brought for one key, in order, with no `await`. If it throws, none of its changes is
+   * kept, and only those calls fail. Beside the entry's records it may use records of the whole home, whose names
+   * start with neither "a" nor "k". Those stay behind when the key moves.
+   */
+  serve(entry: Entry, calls: Call[], settings: Settings, store: HomeStore<Settings>): Reply[];
+  /** Hears that a key has moved here, before it is served. */
+  arrived?(entry: Entry, store: HomeStore<Settings>): void;
+  /**
+   * Runs on every alarm. If it throws, it runs again after a pause. It may change a key's records only while `serves`
+   * says so, because a key that is moving is frozen.
+   */
+  work(env: Env, store: HomeStore<Settings>, serves: (id: string) => boolean): Promise<void>;
+  /** Turns the state and rows of format 1 into records, deletes the rows, and returns the name of the key or video. */
+  convert(state: unknown, kv: SyncKvStorage, store: HomeStore<Settings>): string;
+}

@@ -1,0 +1,67 @@
+import { waitUntil } from "cloudflare:workers";
+import { MERGE_JOIN_MS, MERGED_CALLS, REMEMBERED_OWN_OBJECTS } from "../../platform/bounds/pools.ts";
+
+/** Makes one RPC, and returns one result for each call, in order. */
+export type Send<Call, Result> = (calls: Call[]) => Promise<Result[]>;
+
+interface Batch<Call, Result> {
+  openedMs: number;
+  calls: Call[];
+  waiting: { resolve(result: Result): void; reject(error: unknown): void }[];
+}
+
+/**
+ * Sends calls that overlap on one object as one RPC. Nothing here can strand a request: each has its own promise, a
+ * batch is sent under `waitUntil` so that it outlives the client that opened it, and no call waits for an earlier
+ * one's reply.
+ */
+export class Merger<Call, Result> {
+  /** The objects that have a call in flight, each with the batch that is still open, if any. */
+  readonly #busy = new Map<string, Batch<Call, Result> | undefined>();
+
+  /** With `sendsLoneCalls`, a call to an object that has none in flight goes at once. */
+  constructor(private readonly sendsLoneCalls: boolean) {}
+
+  async send(object: string, call: Call, send: Send<Call, Result>): Promise<Result> {
+    if (this.sendsLoneCalls && !this.#busy.has(object)) {
+      // A request that was cancelled never reports its end, and leaves its object behind.
+      if (this.#busy.size === REMEMBERED_OWN_OBJECTS) this.#busy.clear();
+      this.#busy.set(object, undefined);
+      try {
+        return (await send([call]))[0] as Result;
+      } finally {
+        this.#ended(object);
+      }
+    }
+    const batch = this.#openBatch(object, send);
+    batch.calls.push(call);
+    return new Promise((resolve, reject) => batch.waiting.push({ resolve, reject }));
+  }
+
+  #openBatch(object: string, send: Send<Call, Result>): Batch<Call, Result> {
+    const open = this.#busy.get(object);
+    const nowMs = Date.now();
+    if (open && open.calls.length < MERGED_CALLS && nowMs - open.openedMs <= MERGE_JOIN_MS) return open;
+    const batch: Batch<Call, Result> = { openedMs: nowMs, calls: [], waiting: [] };
+    this.#busy.set(object, batch);
+    waitUntil(this.#sendBatch(object, batch, send));
+    return batch;
+  }
+
+  async #sendBatch(object: string, batch: Batch<Call, Result>, send: Send<Call, Result>): Promise<void> {
+    // This lets in the requests that are already queued, and no others.
+    await scheduler.wait(0);
+    if (this.#busy.get(object) === batch) this.#busy.set(object, undefined);
+    try {
+      for (const [index, result] of (await send(batch.calls)).entries()) batch.waiting[index]?.resolve(result);
+    } catch (error) {
+      for (const { reject } of batch.waiting) reject(error);
+    }
+    this.#ended(object);
+  }
+
+  /** The object's next call then goes alone, at once. */
+  #ended(object: string): void {
+    if (!this.#busy.get(object)) this.#busy.delete(object);
+  }
+}
