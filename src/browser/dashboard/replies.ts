@@ -1,5 +1,6 @@
 // The shapes of what the API answers, taken from the schemas that describe it.
 import type { SiteSettings } from "../../config/settings/sites.ts";
+import type { Usage } from "../../hits/schemas.ts";
 import type { Assignment } from "../../limits/schemas.ts";
 import type { CatalogueVideo } from "../../payouts/catalogue/schemas.ts";
 import type { LogImport } from "../../payouts/log/schemas.ts";
@@ -37,14 +38,7 @@ export type Rule = SiteSettings["rules"][number];
 export type Owners = Pick<CatalogueVideo, "creator"> & Partial<Pick<CatalogueVideo, "shares">>;
 export type VideoDetail = views.VideoDetail & CatalogueVideo;
 export type TopVideo = views.TopVideo & Owners;
-export interface UsageRow {
-  day: string;
-  key: string;
-  hits: number;
-  allowed: number;
-  denied: number;
-  used: Record<string, number>;
-}
+export type UsageRow = Usage["rows"][number];
 
 /** One page of a list, whose rows are in the member `Name`. */
 export type Paged<Name extends string, Row> = Record<Name, Row[]> & { cursor?: string };

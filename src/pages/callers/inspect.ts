@@ -44,9 +44,7 @@ export async function inspectCaller(
   const [assignment, totals, { series = [], refused = [], lastRefusal = null }] = await Promise.all([
     readAssignment(env.DB, key),
     readTotals(env, { key }),
-    countHitsInWindow(env, { key, series: true }) as Promise<
-      { series?: number[]; refused?: number[] } & Partial<Pick<CallerDetail, "lastRefusal">>
-    >,
+    countHitsInWindow(env, { key, series: true }),
   ]);
   const { policies } = config.document;
   const existing = (names: (string | null | undefined)[]) =>

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { keyTotals } from "../../hits/schemas.ts";
+import { hitCount, keyTotals } from "../../hits/schemas.ts";
 import { assignment, decision } from "../../limits/schemas.ts";
 import { secret, text } from "../../platform/input/fields.ts";
 
@@ -46,7 +46,7 @@ export const callerDetail = z.object({
   recent: z
     .object({ hits: z.array(z.number()), refused: z.array(z.number()) })
     .describe("One number for each of the last 300 seconds, oldest first."),
-  lastRefusal: z.object({ at: z.string(), policy: z.string(), reason: z.string() }).nullable(),
+  lastRefusal: hitCount.shape.lastRefusal.unwrap(),
   budgets: z
     .array(
       z.object({

@@ -164,6 +164,17 @@ export function callerTests() {
     expect((await admin("GET", "/assignments?key=globex")).assignments).toEqual([]);
   });
 
+  test("does not call a caller allowed whom a range blocked", async () => {
+    await configure({ policies: { guarded: policy(5, { blocked: ["192.0.2.0/24"] }) } });
+    await call(1, { key: "trudy", policy: "guarded", address: "192.0.2.9" });
+    await eventually(
+      async () => (await server.api("GET", "/hits?key=trudy&series=true")).json.lastRefusal,
+    ).not.toBeNull();
+    const page = await open("key?key=trudy");
+    await see(page, /Last refused at .*, under guarded: blocked/);
+    await page.getByRole("heading", { name: "Budget Last refused as blocked" }).waitFor();
+  });
+
   test("blocks and unblocks a caller, and adds credit", async () => {
     await configure({ policies: { prepaid: { limits: [{ algorithm: "balance", name: "credit" }], timeout: "30s" } } });
     await call(1, { key: "mallory" });

@@ -218,6 +218,23 @@ export function configurationTests() {
     await configure({ policies: { daily: null, hourly: null } });
   });
 
+  test("finishes an upgrade, part by part", async () => {
+    const page = await open("health");
+    const upgrade = { poolingFrom: "2020-01-01T00:00:00.000Z", finished: false };
+    const cursors = [];
+    // This server has always had pools, so it is answered for as one that was upgraded.
+    await page.route("**/admin/storage", (route) => route.fulfill({ json: { pools: 8, upgrade } }));
+    await page.route("**/finish-upgrade", (route) =>
+      cursors.push(route.request().postDataJSON().cursor) === 1
+        ? route.fulfill({ json: { finished: false, cursor: "k" } })
+        : route.continue(),
+    );
+    await page.evaluate(() => location.assign("#config?section=storage"));
+    await openDialog(page, "Finish the upgrade");
+    await accept(page);
+    expect(cursors).toEqual([undefined, "k"]);
+  });
+
   test("takes the whole document as JSON", async () => {
     const page = await open("config?section=json");
     await openDialog(page, "Edit as JSON");

@@ -33,6 +33,7 @@ const ACTIONS: Record<string, string> = {
   "POST log": "Imported views",
   "DELETE imports": "Undid an import",
   "POST erasures": "Erased a viewer",
+  "POST storage": "Finished the upgrade",
 };
 
 const actionOf = ({ action }: HistoryEntry): string => ACTIONS[action.replace(/\/admin\/([^/]+).*/, "$1")] ?? action;

@@ -12,6 +12,8 @@ import { ask } from "../ui/dialog.tsx";
 import { Amount, AS_TYPED, Check, Checks, Duration, Frame, Grid, Lines, Select, Text } from "../ui/fields.tsx";
 import { Card, Page } from "../ui/parts.tsx";
 
+import { PoolsCard } from "./pools.tsx";
+
 const HEADER_STYLES = {
   "draft-10": "RateLimit, drafts 8 to 11",
   "draft-12": "RateLimit, draft 12",
@@ -148,6 +150,7 @@ export function SettingsPage({ query }: PageProps) {
               </Card>
             )}
             {section === "limits" && <LimitsSection config={config} />}
+            {section === "storage" && <PoolsCard />}
             {section === "json" && (
               <Card
                 title="The whole configuration"

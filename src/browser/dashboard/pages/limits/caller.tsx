@@ -9,7 +9,7 @@ import { Button } from "../../ui/buttons.tsx";
 import { SecondsChart } from "../../ui/chart.tsx";
 import { choicesOf, Select } from "../../ui/fields.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
-import { Bar, Card, Empty, Figure, Note, Notice, Page, Stats } from "../../ui/parts.tsx";
+import { Badge, Bar, Card, Empty, Figure, Note, Notice, Page, Stats } from "../../ui/parts.tsx";
 import { Table } from "../../ui/table.tsx";
 import { assignPlan } from "./assign.tsx";
 import { addCredit, balancesIn, block, isListedAsBlocked, resetAll, resetPolicy, unblock } from "./caller-actions.tsx";
@@ -116,12 +116,27 @@ function Budget({ caller, config, onChoose }: Props & { onChoose(policy: string)
   const settings = policyNamed(config, policy);
   const plan = caller.assignment?.policy;
   const isReplaced = plan && plan !== policy && policyNamed(config, plan) && settings && yieldsToPlans(settings);
+  // The decision is made without the caller's address, so it misses a block by address.
+  const { lastRefusal } = caller;
+  const mayBeBlocked =
+    decision?.allowed &&
+    lastRefusal?.reason === "blocked" &&
+    lastRefusal.policy === policy &&
+    !!settings?.blocked.length;
   function choose(_: unknown, chosen: unknown): void {
     setPolicy(String(chosen));
     onChoose(String(chosen));
   }
   return (
-    <Card title={<>Budget {decision && <DecisionBadge decision={decision} />}</>}>
+    <Card
+      title={
+        <>
+          Budget{" "}
+          {decision &&
+            (mayBeBlocked ? <Badge tone="warn">Last refused as blocked</Badge> : <DecisionBadge decision={decision} />)}
+        </>
+      }
+    >
       <div class="inline">
         <Bind value={{ policy }} errors={[]} onChange={choose}>
           <Select name="policy" label="Policy" choices={choicesOf(Object.keys(config.policies))} />
