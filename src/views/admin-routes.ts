@@ -8,32 +8,23 @@ import { breakdownOf, type StoredCounts } from "./counts.ts";
 import { readTopVideos } from "./d1/busiest-store.ts";
 import { listHolds, writeVerdict } from "./d1/holds-store.ts";
 import { readStoredCounts } from "./d1/totals-store.ts";
-import { readVideo, registerVideo, unregistered } from "./d1/videos-store.ts";
+import { readCatalogueEntry } from "./d1/videos-store.ts";
 import * as schemas from "./schemas.ts";
 import { forgetVideo } from "./worker/reads.ts";
-
-const oneVideo = { path: "/admin/videos/:video", access: "admin", params: schemas.videoPath } as const;
 
 export const viewAdminRoutes = [
   route(
     {
-      ...oneVideo,
-      method: "PUT",
-      summary: "Register a video. Fields left out keep their values",
-      body: schemas.registration,
-      reply: schemas.registeredVideo,
+      method: "GET",
+      path: "/admin/videos/:video",
+      access: "admin",
+      summary: "See why a video's count is what it is",
+      params: schemas.videoPath,
+      reply: schemas.videoDetail,
     },
-    async ({ params: { video }, body }, c) => {
-      const registered = await registerVideo(c.env.DB, video, body);
-      forgetVideo(c.env, video);
-      return registered;
-    },
-  ),
-  route(
-    { ...oneVideo, method: "GET", summary: "See why a video's count is what it is", reply: schemas.videoDetail },
     async ({ params: { video } }, c) => {
-      const [registered, [stored], { shards, series }] = await Promise.all([
-        readVideo(c.env.DB, video),
+      const [entry, [stored], { shards, series }] = await Promise.all([
+        readCatalogueEntry(c.env.DB, video),
         readStoredCounts(c.env.DB, [video]) as Promise<[StoredCounts]>,
         retrying(async () => videoObject(c.env, video).live()),
       ]);
@@ -44,7 +35,7 @@ export const viewAdminRoutes = [
         breakdown.received + breakdown.views > 0 ||
         series.some(Boolean);
       return {
-        ...(registered ?? unregistered(video)),
+        ...entry,
         ...breakdown,
         registered: stored.registered,
         seen,

@@ -47,6 +47,10 @@ export const registeredVideo = z.object({
 });
 export type RegisteredVideo = z.output<typeof registeredVideo>;
 
+const shares = z.record(z.string(), z.number()).nullable().describe("Percents by creator, if the video is shared.");
+const catalogueEntry = registeredVideo.extend({ shares, promoted: z.boolean() });
+export type CatalogueEntry = z.output<typeof catalogueEntry>;
+
 export const breakdown = z.object({
   views: z.number().describe("received − repeats − bots − pending − held − rejected + corrected + carriedViews"),
   received: z.number().describe("Reports with a good token."),
@@ -59,7 +63,7 @@ export const breakdown = z.object({
 });
 export type Breakdown = z.output<typeof breakdown>;
 
-export const videoDetail = registeredVideo.extend({
+export const videoDetail = catalogueEntry.extend({
   ...breakdown.shape,
   registered: z.boolean(),
   seen: z
@@ -77,6 +81,7 @@ export const topVideosQuery = z.strictObject({
 export const topVideo = z.object({
   video: z.string(),
   creator: z.string().nullable(),
+  shares,
   received: z.number(),
   accepted: z.number(),
 });

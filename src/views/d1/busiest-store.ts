@@ -1,6 +1,7 @@
 // Each day's busiest videos, in one row a day. That spares the live totals an index by day.
 import { MAX_TOP_VIDEOS } from "../../platform/bounds/views.ts";
 import type { TopVideo } from "../schemas.ts";
+import { sharesOf } from "./videos-store.ts";
 
 /**
  * An SQL query for the live totals of some videos and days, given a query for those pairs. An object that was counting
@@ -37,15 +38,16 @@ export const rankVideos = (pairs: string): string => `
 
 export async function readTopVideos(db: D1Database, day: string, count: number): Promise<TopVideo[]> {
   const query = db.prepare(`
-    SELECT video, creator, received, accepted FROM (
+    SELECT video, creator, ${sharesOf("top.video")} AS shares, received, accepted FROM (
       SELECT video, MAX(received) AS received, MAX(accepted) AS accepted FROM (
         ${LISTED} WHERE day = ?1
         UNION ALL
         SELECT day, video, SUM(accepted + repeats + bots), SUM(accepted)
         FROM video_totals INDEXED BY video_totals_by_day WHERE day = ?1 GROUP BY video)
-      GROUP BY video ORDER BY received DESC, video LIMIT ?2)
+      GROUP BY video ORDER BY received DESC, video LIMIT ?2) AS top
     LEFT JOIN videos USING (video) ORDER BY received DESC, video`);
-  return (await query.bind(day, count).all<TopVideo>()).results;
+  const { results } = await query.bind(day, count).all<Omit<TopVideo, "shares"> & { shares: string | null }>();
+  return results.map((row) => ({ ...row, shares: JSON.parse(row.shares ?? "null") }));
 }
 
 /** Those of `days` on which the live count accepted a view, whether or not it has reached the log. */

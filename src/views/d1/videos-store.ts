@@ -1,32 +1,17 @@
-import { durationMs } from "../../platform/input/duration.ts";
-import type { RegisteredVideo, Registration } from "../schemas.ts";
+import type { CatalogueEntry } from "../schemas.ts";
 
-const COLUMNS = "video, creator, duration_ms AS durationMs, carried_views AS carriedViews";
+/** An SQL expression for the present shares of the video in a column: JSON, or NULL. */
+export const sharesOf = (video: string): string =>
+  `(SELECT shares FROM video_owners AS owner WHERE owner.video = ${video} ORDER BY revision DESC LIMIT 1)`;
 
-export function readVideo(db: D1Database, video: string): Promise<RegisteredVideo | null> {
-  return db.prepare(`SELECT ${COLUMNS} FROM videos WHERE video = ?`).bind(video).first<RegisteredVideo>();
-}
+type Row = Omit<CatalogueEntry, "shares" | "promoted"> & { shares: string | null; promoted: 0 | 1 };
 
-export const unregistered = (video: string): RegisteredVideo => ({
-  video,
-  creator: null,
-  durationMs: null,
-  carriedViews: 0,
-});
-
-/** Registers a video. A field that is left out keeps its value. */
-export async function registerVideo(
-  db: D1Database,
-  video: string,
-  { creator, duration, carriedViews }: Registration,
-): Promise<RegisteredVideo> {
-  const upsert = db.prepare(`
-    INSERT INTO videos VALUES (?1, ?2, ?3, COALESCE(?4, 0))
-    ON CONFLICT DO UPDATE SET
-      creator = IIF(?5, ?2, creator), duration_ms = IIF(?6, ?3, duration_ms), carried_views = COALESCE(?4, carried_views)
-    RETURNING ${COLUMNS}`);
-  const values = [creator ?? null, duration ? durationMs(duration) : null, carriedViews ?? null];
-  return (
-    (await upsert.bind(video, ...values, creator !== undefined, duration !== undefined).first()) ?? unregistered(video)
-  );
+/** A video that was never registered reads as one with nothing set. */
+export async function readCatalogueEntry(db: D1Database, video: string): Promise<CatalogueEntry> {
+  const query = db.prepare(`
+    SELECT video, creator, duration_ms AS durationMs, COALESCE(carried_views, 0) AS carriedViews,
+      ${sharesOf("?1")} AS shares, ?1 IN (SELECT video FROM promoted_videos) AS promoted
+    FROM (SELECT ?1 AS video) LEFT JOIN videos USING (video)`);
+  const { shares, promoted, ...row } = (await query.bind(video).first<Row>()) as Row;
+  return { ...row, shares: JSON.parse(shares ?? "null"), promoted: promoted === 1 };
 }

@@ -4,7 +4,7 @@ import type { Env } from "../../platform/runtime/env.ts";
 import { perIsolate } from "../../platform/runtime/isolate.ts";
 import { breakdownOf } from "../counts.ts";
 import { readStoredCounts } from "../d1/totals-store.ts";
-import { readVideo } from "../d1/videos-store.ts";
+
 import type { PublicCount, RegisteredVideo } from "../schemas.ts";
 import { ReadCache } from "./read-cache.ts";
 
@@ -22,7 +22,13 @@ export const publicCountsOf = (env: Env, videos: string[]): Promise<PublicCount[
   );
 
 export async function registrationOf(env: Env, video: string): Promise<RegisteredVideo | null> {
-  const [found] = await cachesOf(env).videos.get([video], Date.now(), async () => [await readVideo(env.DB, video)]);
+  const [found] = await cachesOf(env).videos.get([video], Date.now(), async () => [
+    await env.DB.prepare(
+      "SELECT video, creator, duration_ms AS durationMs, carried_views AS carriedViews FROM videos WHERE video = ?",
+    )
+      .bind(video)
+      .first<RegisteredVideo>(),
+  ]);
   return found ?? null;
 }
 
