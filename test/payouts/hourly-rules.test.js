@@ -1,10 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { firstInHour } from "../../src/payouts/rules/repeats.ts";
-import { withinViewerCap } from "../../src/payouts/rules/viewer-cap.ts";
+import { judgeHours } from "../../src/payouts/rules/hourly.ts";
 
-const ignore = () => {};
-const kept = (views) => withinViewerCap(firstInHour(views, ignore), ignore);
+const kept = (views) => judgeHours(views).flatMap((hour) => hour.kept);
 const inOrder = (views) => views.toSorted((a, b) => a.atMs - b.atMs);
 
 test("applying the hourly rules to parts of a viewer's day first does not change what is kept", () => {

@@ -2,6 +2,7 @@ import { env } from "cloudflare:workers";
 import { beforeAll, expect, test } from "vitest";
 import { admin, body, configure, range, views } from "../support/api.js";
 import { jump, MINUTE, SECOND } from "../support/clock.js";
+import { seeded } from "../support/synthetic.js";
 import { ask, crowd, importViews, own, paid, recount, run, stateOf, timeOf, view } from "./support.js";
 
 beforeAll(() => configure({ payouts: { microsPerView: 1000 } }));
@@ -52,7 +53,9 @@ test("a view is dropped while the first hold that covers it is open or rejected"
     wideFromSecond: fromSecond,
     untilSecond: fromSecond + 60,
   });
-  const insert = env.DB.prepare("INSERT INTO holds VALUES (?, 'held', 1, ?, ?, '{}', ?, NULL, NULL)");
+  const insert = env.DB.prepare(
+    `INSERT INTO holds (id, video, revision, opened_ms, scope, evidence, finding) VALUES (?, 'held', 1, ?, ?, '{}', ?)`,
+  );
   await env.DB.batch([insert.bind("first", 1, scope, "open"), insert.bind("second", 2, scope, "rejected")]);
   const arrivals = [{ receivedAt: timeOf(day, 60) }, { receivedAt: timeOf(day, 61) }, {}];
   await importViews(arrivals.map((more, index) => logged(day, "held", index, { network: 9, ...more })));
@@ -86,6 +89,29 @@ test("tiny tasks, child instances and repeated steps give the same answer for a 
   expect(await recount(day)).toMatchObject({ ...expected, inputs: small.inputs });
   expect(body(await admin("GET", `/recounts/${small.id}/segments`)).segments).toHaveLength(10);
   expect((await env.VIEW_LOG.list({ prefix: `recounts/${small.id}/work/` })).objects).toEqual([]);
+});
+
+test("a viewer's dropped views get the same reasons however the day is cut into tasks", async () => {
+  const day = "2039-03-20";
+  const random = seeded(4);
+  const lines = range(1500).map((index) => view(day, `clip-${Math.floor(200 * random())}`, "restless", 4 * index));
+  for (const part of range(10)) await importViews(lines.filter((_, index) => index % 10 === part));
+  const hours = [...Map.groupBy(lines, ({ at }) => at.slice(0, 13)).values()];
+  const firsts = hours.flatMap((hour) => [...new Set(hour.map(({ video }) => video))]).length;
+  const expected = { repeat_in_hour: 1500 - firsts, viewer_cap: firsts - 240 };
+  const byVideo = async () => body(await admin("GET", "/payouts/2039-03/videos")).videos;
+
+  expect((await recount(day)).dropped).toEqual(expected);
+  const whole = await byVideo();
+  expect((await recount(day, { sizes: { taskBytes: 60_000 } })).dropped).toEqual(expected);
+  expect(await byVideo()).toEqual(whole);
+});
+
+test("a record of a format that this release does not know fails the run by name", async () => {
+  await importViews(crowd("2039-03-28", "cats", 1));
+  const params = await ask("2039-03-28");
+  await env.VIEW_LOG.put(`recounts/${params.run.id}/segments-0.json`, JSON.stringify({ format: 2, content: [] }));
+  await expect(run(params)).rejects.toThrow("segments-0.json has format 2");
 });
 
 test("runs at once, and runs whose every step is done twice, pay once", async () => {

@@ -7,10 +7,16 @@ import { listObjects } from "../listing.ts";
 const SAMPLES = "samples/";
 const CASES = "cases/";
 
-/** A day's sample of accounts. It is only a cache: a run that misses it reads that day's log again. */
-export const sampleKey = (day: string): string => `${SAMPLES}${day}.txt`;
+/** A day's log as it was at some moment. */
+export interface DayLog {
+  day: string;
+  logDigest: string;
+}
 
-/** The members that a run added to cases, on its try at a revision. */
+/** A day's sample of accounts, in format 1. It is only a cache: a run that misses it reads that day's log again. */
+export const sampleKey = ({ day, logDigest }: DayLog): string => `${SAMPLES}${day}-${logDigest}.1.txt`;
+
+/** The members of the cases that a run changed, on its try at a revision. */
 export const membersKey = (runId: string, revision: number): string => `${CASES}members/${runId}-${revision}.json`;
 
 /** The cases that a run applied to its day, with their members. It is kept for audits. */

@@ -10,7 +10,7 @@ import type { CaseDetail, CaseSummary, CasesQuery, Evidence, Verdict, VerdictReq
 export interface Case extends Pick<CaseSummary, "id" | "status" | "signals" | "from" | "to" | "accounts" | "videos"> {
   verdict: Verdict | null;
   evidence: Evidence[];
-  /** Set if only a sample of its accounts is listed: the targets in one day that make any other account a member. */
+  /** On a day too large to search whole, an account that watches this many targets is a member, listed or not. */
   least: number | null;
 }
 
@@ -51,7 +51,11 @@ export async function readCaseDetail(db: D1Database, id: string): Promise<CaseDe
   ]);
   if (!found) return undefined;
   const verdicts = changes.results.map(({ verdict, note, changed_ms }) => ({ verdict, note, at: isoTime(changed_ms) }));
-  return { ...JSON.parse(found.summary), evidence: JSON.parse(found.evidence), verdicts };
+  const summary: CaseSummary = JSON.parse(found.summary);
+  const measured: Evidence[] = JSON.parse(found.evidence);
+  // Being new is measured even where a promotion makes it no signal.
+  const evidence = measured.map((figures) => ({ ...figures, present: summary.signals.includes(figures.signal) }));
+  return { ...summary, evidence, verdicts };
 }
 
 /** The open cases that withhold views, and what those would pay. `month`, such as `2027-03`, narrows the days. */
@@ -127,8 +131,8 @@ export interface Finding {
   day: string;
   /** The cases that are new or have changed. */
   cases: Case[];
-  /** The key of the file with their new members, if they have any. */
-  members: string | null;
+  /** The key of the file with their members. */
+  members: string;
   /** Other days whose pay this changes. */
   dueDays: string[];
 }

@@ -1,15 +1,16 @@
 // Cuts work into tasks that are each small, whatever the day's size and however unevenly its keys are spread.
 
+import { MEMBER_FILES, SEARCH_DAYS } from "../../platform/bounds/cases.ts";
 import { D1_BATCH_BYTES } from "../../platform/bounds/delivery.ts";
 import { MAX_SHUFFLE_ROUNDS, SHUFFLE_BUCKETS } from "../../platform/bounds/recount.ts";
 import { sum } from "../../platform/sum.ts";
 import { batches } from "../batches.ts";
 import type { Segment } from "../log/days.ts";
 import type { Job, Plan, Shuffle, Task } from "./job.ts";
-import { noteKey, readSegmentsPage } from "./records.ts";
+import { readSegmentsPage } from "./records.ts";
 import type { Run, Sizes } from "./run.ts";
 import { STAGES } from "./stages/index.ts";
-import { bytesIn, type Cut, listWorkFiles } from "./work-files.ts";
+import { bytesIn, listWorkFiles, type Slice } from "./work-files.ts";
 
 /** An instance has a tenth as many D1 queries as subrequests, so a query costs ten. */
 const QUERY_COST = 10;
@@ -19,6 +20,12 @@ const TASK_COST = 10 + QUERY_COST;
 const SEGMENTS_PER_TASK = 100;
 
 export const planCost = (files: number): number => 1 + QUERY_COST + Math.ceil(files / 100);
+
+/** The week's samples, the files of members, and a handful of queries. */
+export const SEARCH_COST = TASK_COST + SEARCH_DAYS + MEMBER_FILES + 10 * QUERY_COST;
+
+/** An estimate for taking a day as far as its sample, from the cost of reading its log. */
+export const sampleCost = (readCost: number): number => 10 * readCost;
 
 export function readTasks(segments: Segment[], page: number, { taskBytes, taskFiles }: Sizes): Task[] {
   const parts = batches(segments, ({ bytes }) => bytes, taskBytes, Math.min(taskFiles, SEGMENTS_PER_TASK));
@@ -30,28 +37,34 @@ export function readTasks(segments: Segment[], page: number, { taskBytes, taskFi
   });
 }
 
+const sizesFor = ({ sizes }: Run, { stage }: Shuffle): Sizes => ({
+  ...sizes,
+  taskBytes: STAGES[stage].taskBytes ?? sizes.taskBytes,
+});
+
 const taskCost = ({ stage }: Shuffle, files: number, bytes: number): number =>
   TASK_COST + files + (STAGES[stage].queries ? QUERY_COST * Math.ceil((2 * bytes) / D1_BATCH_BYTES) : 0);
 
 /** Cuts some buckets of a folder into runs of files. */
-async function cutByFiles(log: R2Bucket, { id, sizes }: Run, folder: string, buckets: Cut["buckets"]) {
-  const cuts: { cut: Cut; bytes: number }[] = [];
+async function sliceByFiles(log: R2Bucket, run: Run, shuffle: Shuffle, buckets: Slice["buckets"]) {
+  const sizes = sizesFor(run, shuffle);
+  const slices: { slice: Slice; bytes: number }[] = [];
   let after = "";
-  for await (const file of listWorkFiles(log, id, folder)) {
+  for await (const file of listWorkFiles(log, run.id, shuffle.folder)) {
     const bytes = bytesIn(file, buckets);
-    const last = cuts.at(-1);
-    if (last && last.bytes + bytes <= sizes.taskBytes && last.cut.files < sizes.taskFiles) {
+    const last = slices.at(-1);
+    if (last && last.bytes + bytes <= sizes.taskBytes && last.slice.files < sizes.taskFiles) {
       last.bytes += bytes;
-      last.cut.files++;
-    } else if (bytes > 0) cuts.push({ cut: { buckets, after, files: 1 }, bytes });
+      last.slice.files++;
+    } else if (bytes > 0) slices.push({ slice: { buckets, after, files: 1 }, bytes });
     after = file.name;
   }
-  return cuts;
+  return slices;
 }
 
 /** Packs neighbouring buckets into tasks. What is still too much for one task is split again. */
 async function groupByKey(log: R2Bucket, run: Run, id: string, shuffle: Shuffle): Promise<Job[]> {
-  const { taskBytes, taskFiles } = run.sizes;
+  const { taskBytes, taskFiles } = sizesFor(run, shuffle);
   const buckets = Array.from({ length: SHUFFLE_BUCKETS }, (_, index) => ({ index, bytes: 0 }));
   let files = 0;
   for await (const file of listWorkFiles(log, run.id, shuffle.folder)) {
@@ -62,11 +75,11 @@ async function groupByKey(log: R2Bucket, run: Run, id: string, shuffle: Shuffle)
   return Array.from(
     batches(filled, ({ bytes }) => bytes, taskBytes),
     (pack): Job => {
-      const range: Cut["buckets"] = [pack[0]?.index ?? 0, (pack.at(-1)?.index ?? 0) + 1];
+      const range: Slice["buckets"] = [pack[0]?.index ?? 0, (pack.at(-1)?.index ?? 0) + 1];
       const bytes = sum(pack, (bucket) => bucket.bytes);
       const job = { id: `${id}-${range[0]}`, shuffle, cost: taskCost(shuffle, files, bytes) };
       if (bytes <= taskBytes && files <= taskFiles)
-        return { ...job, kind: "reduce", cut: { buckets: range, after: "", files } };
+        return { ...job, kind: "reduce", slice: { buckets: range, after: "", files } };
       const parts = Math.ceil(Math.max(bytes / taskBytes, files / taskFiles));
       const below = parts * (2 * TASK_COST + Math.min(parts, SHUFFLE_BUCKETS));
       return { ...job, kind: "oversize", buckets: range, cost: job.cost + 2 * planCost(files) + below };
@@ -77,12 +90,19 @@ async function groupByKey(log: R2Bucket, run: Run, id: string, shuffle: Shuffle)
 async function splitAgain(log: R2Bucket, run: Run, { id, shuffle, buckets }: Plan & { kind: "oversize" }) {
   if (shuffle.round === MAX_SHUFFLE_ROUNDS) throw new Error(`The lines of ${id} do not shrink to a task's size.`);
   const into = `${shuffle.folder}-${buckets[0]}`;
-  const cuts = await cutByFiles(log, run, shuffle.folder, buckets);
-  const splits = cuts.map(
-    ({ cut }, index): Job => ({ kind: "split", id: `${id}s${index}`, cost: TASK_COST + cut.files, shuffle, cut, into }),
+  const slices = await sliceByFiles(log, run, shuffle, buckets);
+  const splits = slices.map(
+    ({ slice }, index): Job => ({
+      kind: "split",
+      id: `${id}s${index}`,
+      cost: TASK_COST + slice.files,
+      shuffle,
+      slice,
+      into,
+    }),
   );
   const next = { ...shuffle, folder: into, round: shuffle.round + 1 };
-  return [splits, [{ kind: "stage", id: `${id}r`, cost: planCost(cuts.length), shuffle: next }]] satisfies Job[][];
+  return [splits, [{ kind: "stage", id: `${id}r`, cost: planCost(slices.length), shuffle: next }]] satisfies Job[][];
 }
 
 /** The jobs below a job, in phases. The jobs of one phase may run at once, and each phase waits for the one before. */
@@ -91,13 +111,11 @@ export async function plan(log: R2Bucket, run: Run, job: Plan): Promise<Job[][]>
   if (job.kind === "oversize") return splitAgain(log, run, job);
 
   const { id, shuffle } = job;
-  const { needs, combine } = STAGES[shuffle.stage];
-  if (needs && !(await log.head(noteKey(run.id, needs)))) return [];
-  if (combine) return [await groupByKey(log, run, id, shuffle)];
-  const cuts = await cutByFiles(log, run, shuffle.folder, [0, SHUFFLE_BUCKETS]);
+  if (STAGES[shuffle.stage].combine) return [await groupByKey(log, run, id, shuffle)];
+  const slices = await sliceByFiles(log, run, shuffle, [0, SHUFFLE_BUCKETS]);
   return [
-    cuts.map(({ cut, bytes }, index) => {
-      return { kind: "reduce", id: `${id}-${index}`, cost: taskCost(shuffle, cut.files, bytes), shuffle, cut };
+    slices.map(({ slice, bytes }, index) => {
+      return { kind: "reduce", id: `${id}-${index}`, cost: taskCost(shuffle, slice.files, bytes), shuffle, slice };
     }),
   ];
 }

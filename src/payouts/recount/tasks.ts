@@ -1,21 +1,23 @@
 import type { Env } from "../../platform/runtime/env.ts";
+import { searchForCases } from "../cases/search.ts";
 import type { Task } from "./job.ts";
 import { Output } from "./output.ts";
 import { readSegmentsPage } from "./records.ts";
 import type { PlannedRun } from "./run.ts";
 import { STAGES } from "./stages/index.ts";
 import { readLog } from "./stages/read.ts";
-import { readCut, writeWorkFile } from "./work-files.ts";
+import { readSlice, writeWorkFile } from "./work-files.ts";
 
 async function fill(env: Env, run: PlannedRun, task: Task, output: Output): Promise<void> {
   const log = env.VIEW_LOG;
+  if (task.kind === "search") return searchForCases(env, run, task.days);
   if (task.kind === "read") {
     const segments = await readSegmentsPage(log, run.id, task.page);
     return readLog(segments.slice(task.from, task.to), { env, run, output });
   }
   const { stage, folder, round } = task.shuffle;
   const { reduce, combine } = STAGES[stage];
-  const lines = await readCut(log, run.id, folder, task.cut);
+  const lines = await readSlice(log, run.id, folder, task.slice);
   if (task.kind === "reduce") return reduce(lines, { env, run, output });
   await writeWorkFile(log, run.id, `${task.into}/${task.id}`, combine?.(lines, output) ?? lines, round + 1);
 }

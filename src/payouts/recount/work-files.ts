@@ -2,13 +2,14 @@
 // A file's lines lie in buckets by the hash of their key, so that a task can read some buckets of many files.
 import { READS_AT_ONCE, SHUFFLE_BUCKETS } from "../../platform/bounds/recount.ts";
 import { chunks } from "../batches.ts";
+import { hashKey } from "../hash.ts";
 import { listObjects } from "../listing.ts";
 
 export const workPrefix = (runId: string): string => `recounts/${runId}/work/`;
 const folderPrefix = (runId: string, folder: string): string => `${workPrefix(runId)}${folder}/`;
 
 /** A range of buckets, the second excluded, in the `files` files that follow the one named `after`. */
-export interface Cut {
+export interface Slice {
   buckets: [number, number];
   after: string;
   files: number;
@@ -20,17 +21,11 @@ export interface WorkFile {
   offsets: number[];
 }
 
-export const bytesIn = ({ offsets }: WorkFile, [from, to]: Cut["buckets"]): number =>
+export const bytesIn = ({ offsets }: WorkFile, [from, to]: Slice["buckets"]): number =>
   (offsets[to] ?? 0) - (offsets[from] ?? 0);
 
-/** FNV-1a with a final mix. Each round has its own seed, so keys that shared a bucket part in the next. */
-function bucketOf(line: string, round: number): number {
-  let hash = Math.imul(round + 1, 0x9e3779b1);
-  for (let index = 0, code = line.charCodeAt(0); code > 32; code = line.charCodeAt(++index)) {
-    hash = Math.imul(hash ^ code, 0x01000193);
-  }
-  return (Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) >>> 16) % SHUFFLE_BUCKETS;
-}
+/** Each round has its own hash, so keys that shared a bucket part in the next. */
+const bucketOf = (line: string, round: number): number => (hashKey(line, round) >>> 16) % SHUFFLE_BUCKETS;
 
 const encoder = new TextEncoder();
 
@@ -55,21 +50,26 @@ export async function* listWorkFiles(
   log: R2Bucket,
   runId: string,
   folder: string,
-  cut?: Cut,
+  slice?: Slice,
 ): AsyncGenerator<WorkFile> {
   const prefix = folderPrefix(runId, folder);
-  const options: R2ListOptions = { prefix, startAfter: cut?.after && prefix + cut.after, include: ["customMetadata"] };
-  for await (const { key, customMetadata } of listObjects(log, options, cut?.files)) {
+  const options: R2ListOptions = {
+    prefix,
+    startAfter: slice?.after && prefix + slice.after,
+    include: ["customMetadata"],
+  };
+  for await (const { key, customMetadata } of listObjects(log, options, slice?.files)) {
     yield { name: key.slice(prefix.length), offsets: JSON.parse(`[${customMetadata?.offsets}]`) };
   }
 }
 
-export async function readCut(log: R2Bucket, runId: string, folder: string, cut: Cut): Promise<string[]> {
+export async function readSlice(log: R2Bucket, runId: string, folder: string, slice: Slice): Promise<string[]> {
   const files: WorkFile[] = [];
-  for await (const file of listWorkFiles(log, runId, folder, cut)) if (bytesIn(file, cut.buckets) > 0) files.push(file);
+  for await (const file of listWorkFiles(log, runId, folder, slice))
+    if (bytesIn(file, slice.buckets) > 0) files.push(file);
 
   const read = async (file: WorkFile): Promise<string> => {
-    const range = { offset: file.offsets[cut.buckets[0]] ?? 0, length: bytesIn(file, cut.buckets) - 1 };
+    const range = { offset: file.offsets[slice.buckets[0]] ?? 0, length: bytesIn(file, slice.buckets) - 1 };
     const object = await log.get(folderPrefix(runId, folder) + file.name, { range });
     if (!object) throw new Error(`The work file ${folder}/${file.name} is gone.`);
     return object.text();

@@ -5,7 +5,7 @@ import { burstRule } from "./bursts.ts";
 import type { Findings, ViewRule } from "./rule.ts";
 
 /** Recorded with each run. It rises when a release changes what any rule decides. */
-export const RULES_VERSION = 1;
+export const RULES_VERSION = 2;
 
 /** The rules that judge a view by itself. The first to give a reason has the view. */
 const VIEW_RULES: ViewRule[] = [burstRule, botRule];

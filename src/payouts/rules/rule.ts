@@ -19,4 +19,6 @@ export interface Watch {
   atMs: number;
   /** The watch time that its token asked for. */
   watchMs: number;
+  /** Itself, and the repeats in its hour that have been dropped so far. */
+  plays: number;
 }

@@ -16,3 +16,6 @@ export function statusOf(signals: SignalName[], verdict: Verdict | null): CaseSt
   const statuses = signals.map((signal) => STATUS_BY_SIGNAL[signal]);
   return (["rejected", "open"] as const).find((status) => statuses.includes(status)) ?? "noted";
 }
+
+const BY_GRAVITY: CaseStatus[] = ["noted", "released", "open", "rejected"];
+export const gravityOf = (status: CaseStatus): number => BY_GRAVITY.indexOf(status);

@@ -12,7 +12,7 @@ CREATE TABLE cases (
   videos TEXT NOT NULL,
   signals TEXT NOT NULL,
   evidence TEXT NOT NULL,
-  -- Set if only a sample of its accounts is listed. Any account that watches this many targets in a day is a member.
+  -- On a day too large to search whole, an account that watches this many targets is a member, listed or not.
   least INTEGER
 );
 CREATE INDEX cases_by_status ON cases (status);
@@ -26,7 +26,7 @@ CREATE TABLE case_changes (
   case_id TEXT,
   verdict TEXT,
   note TEXT,
-  -- The day that was recounted, and the R2 key of the members that this added.
+  -- The day that was recounted, and the R2 key of the members of the cases that it changed.
   day TEXT,
   members TEXT
 );

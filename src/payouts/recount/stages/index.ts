@@ -1,24 +1,24 @@
-import { addressStage, videoStage } from "./counts.ts";
-import { memberStage, overlapStage, ringStage } from "./ring-members.ts";
-import { audienceStage, linkStage, pairStage, shortlistStage, suspectStage } from "./ring-targets.ts";
+import { addressStage, excessStage, videoStage } from "./counts.ts";
+import { memberStage } from "./members.ts";
+import { audienceStage, drawStage, sampleStage, suspectStage } from "./sample.ts";
 import { tokenStage } from "./tokens.ts";
 import { viewerStage } from "./viewers.ts";
 
-/** The passes that follow the reading of the log, in order. */
-export const STAGES = {
+/** From the log's lines to the day's sample of accounts, which the search for fraud reads. */
+const BEFORE_SEARCH = {
   tokens: tokenStage,
   viewers: viewerStage,
   audiences: audienceStage,
-  shortlist: shortlistStage,
-  pairs: pairStage,
-  links: linkStage,
   suspects: suspectStage,
-  overlaps: overlapStage,
-  rings: ringStage,
-  members: memberStage,
-  addresses: addressStage,
-  videos: videoStage,
+  draw: drawStage,
+  sample: sampleStage,
 };
 
+/** From the cases that the search leaves to each video's counts. */
+const AFTER_SEARCH = { members: memberStage, excess: excessStage, addresses: addressStage, videos: videoStage };
+
+export const STAGES = { ...BEFORE_SEARCH, ...AFTER_SEARCH };
 export type StageName = keyof typeof STAGES;
-export const STAGE_NAMES = Object.keys(STAGES) as StageName[];
+
+export const STAGES_BEFORE_SEARCH = Object.keys(BEFORE_SEARCH) as StageName[];
+export const STAGES_AFTER_SEARCH = Object.keys(AFTER_SEARCH) as StageName[];

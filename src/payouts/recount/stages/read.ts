@@ -5,11 +5,12 @@ import { chunks } from "../../batches.ts";
 import { getSegment, type Segment } from "../../log/days.ts";
 import { viewJudge } from "../../rules/index.ts";
 import type { Findings } from "../../rules/rule.ts";
-import { WHOLE_DAY } from "../output.ts";
+import { audienceLine } from "../lines/accounts.ts";
+import { WHOLE_DAY } from "../lines/codec.ts";
+import { tokenLine, toWorkView, viewLine } from "../lines/views.ts";
 import { readRecord } from "../records.ts";
 import { LINES_READ } from "../results-store.ts";
 import type { TaskContext } from "./stage.ts";
-import { tokenLine } from "./tokens.ts";
 
 function parseLogged(text: string, day: string): LoggedView {
   const view: LoggedView = JSON.parse(text);
@@ -21,7 +22,7 @@ function parseLogged(text: string, day: string): LoggedView {
 export async function readLog(segments: Segment[], { env, run, output }: TaskContext): Promise<void> {
   const judge = viewJudge(await readRecord<Findings>(env.VIEW_LOG, run.findingsKey));
   const dayStartMs = Date.parse(run.day);
-  const lines = output.lines("tokens");
+  const lines = output.lines.tokens;
   let bytes = 0;
   let views = 0;
 
@@ -29,7 +30,9 @@ export async function readLog(segments: Segment[], { env, run, output }: TaskCon
     for (const logged of text.split("\n")) {
       if (logged === "") continue;
       const view = parseLogged(logged, run.day);
-      const line = tokenLine(view, dayStartMs, judge(view));
+      const reason = judge(view);
+      const work = viewLine.encode(toWorkView(view, dayStartMs, reason !== undefined));
+      const line = tokenLine.encode({ id: view.id, reason, view: work });
       lines.push(line);
       bytes += line.length + 1;
       views++;
@@ -49,5 +52,7 @@ export async function readLog(segments: Segment[], { env, run, output }: TaskCon
       }
     }
   }
-  output.counts("outcomes").add(WHOLE_DAY, LINES_READ, views);
+  output.counts.outcomes.add(WHOLE_DAY, LINES_READ, views);
+  // So that a day whose every view is dropped still gets its sample.
+  output.lines.audiences.push(audienceLine.encode({ key: WHOLE_DAY, accounts: 0, glimpses: [] }));
 }

@@ -1,21 +1,11 @@
-// Lines are `token reason view`, where the reason is what the view's own rules found.
-import type { LoggedView } from "../../../views/log-line.ts";
-import type { DropReason } from "../../reasons.ts";
+// Keeps one line for each play token, and counts the views that a hold or the bot list drops.
+import { keyOf } from "../lines/codec.ts";
+import { tokenLine, viewLine } from "../lines/views.ts";
 import type { Output } from "../output.ts";
-import { keyOf, type Stage } from "./stage.ts";
-import { parseView, videoOf, viewFields, WITNESS } from "./view-line.ts";
-
-/** It sorts after every reason, so a token that was dropped anywhere is dropped. */
-const NO_REASON = "~";
-
-export const tokenLine = (view: LoggedView, dayStartMs: number, reason: DropReason | undefined): string =>
-  [view.id, reason ?? NO_REASON, ...viewFields(view, dayStartMs, reason !== undefined)].join(" ");
-
-const afterKey = (line: string): string => line.slice(line.indexOf(" ") + 1);
+import type { Stage } from "./stage.ts";
 
 /** Keeps the line of each token that sorts first, so that the choice does not depend on the order of the log. */
-function dropRepeatedTokens(lines: string[], output: Output): string[] {
-  const outcomes = output.counts("outcomes");
+function dropRepeatedTokens(lines: string[], { counts }: Output): string[] {
   const first = new Map<string, string>();
   for (const line of lines) {
     const token = keyOf(line);
@@ -23,7 +13,7 @@ function dropRepeatedTokens(lines: string[], output: Output): string[] {
     const isFirst = other === undefined || line < other;
     const repeat = isFirst ? other : line;
     if (isFirst) first.set(token, line);
-    if (repeat !== undefined) outcomes.add(videoOf(afterKey(afterKey(repeat))), "repeated_token");
+    if (repeat !== undefined) counts.outcomes.add(viewLine.videoOf(tokenLine.decode(repeat).view), "repeated_token");
   }
   return [...first.values()];
 }
@@ -33,17 +23,10 @@ export const tokenStage: Stage = {
   shownAs: "shuffle",
   combine: dropRepeatedTokens,
   reduce(lines, { output }) {
-    const viewers = output.lines("viewers");
     for (const line of dropRepeatedTokens(lines, output)) {
-      const judged = afterKey(line);
-      const view = afterKey(judged);
-      if (judged.startsWith(NO_REASON)) {
-        viewers.push(view);
-        continue;
-      }
-      const { video, kind } = parseView(view);
-      output.counts("outcomes").add(video, keyOf(judged));
-      if (kind === WITNESS) viewers.push(view);
+      const { reason, view } = tokenLine.decode(line);
+      if (reason) output.counts.outcomes.add(viewLine.videoOf(view), reason);
+      if (!reason || !viewLine.decode(view).anonymous) output.lines.viewers.push(view);
     }
   },
 };

@@ -1,48 +1,82 @@
-// Settles each viewer's day, but for what needs other viewers: the address cap, and whether a new account is in a ring.
+// Applies the rules about one viewer's day, and sums up each account's day for the search for fraud.
 import { pseudonym } from "../../../platform/crypto/pseudonym.ts";
-import { hourOf } from "../../../platform/time.ts";
+import { hourOf, secondOf } from "../../../platform/time.ts";
 import { readHolders } from "../../ledger/owners-store.ts";
-import { settleOwnView } from "../../rules/own-views.ts";
-import { firstInHour } from "../../rules/repeats.ts";
-import { withinViewerCap } from "../../rules/viewer-cap.ts";
-import { type Output, WHOLE_DAY } from "../output.ts";
-import { newcomerLine } from "./newcomer-line.ts";
-import { keyOf, type Stage, type TaskContext } from "./stage.ts";
-import { ANONYMOUS, NEWCOMER, parseView, videoOf, WITNESS, type WorkView } from "./view-line.ts";
+import type { AccountDay } from "../../rules/groups/week.ts";
+import { judgeHours } from "../../rules/hourly.ts";
+import { type Audience, audiencesOf, mergeAudiences } from "../../rules/sampling.ts";
+import { accountLine, audienceLine, type WaitingView } from "../lines/accounts.ts";
+import { keyOf, WHOLE_DAY } from "../lines/codec.ts";
+import { hourKey } from "../lines/counts.ts";
+import { viewLine, type WorkView } from "../lines/views.ts";
+import type { Output } from "../output.ts";
+import type { Stage, TaskContext } from "./stage.ts";
 
-/** More than enough of an account's dropped views to place it in a ring. */
-const MOST_WITNESSES = 100;
+const keyOfHour = ({ viewer, atMs, video }: WorkView): string =>
+  hourKey.encode({ source: viewer, hour: hourOf(atMs), video });
 
-/** Yields each viewer with the views that pass the hourly rules, and with its earliest witnesses. */
-function* viewersOf(lines: string[], output: Output): Generator<[string, WorkView[], WorkView[]]> {
-  const outcomes = output.counts("outcomes");
-  const dropRepeat = ({ video }: WorkView): void => outcomes.add(video, "repeat_in_hour");
-  const dropExcess = ({ video }: WorkView): void => outcomes.add(video, "viewer_cap");
-  for (const [viewer, own] of Map.groupBy(lines, keyOf)) {
-    const all = own.sort().map(parseView);
-    const views = all.filter(({ kind }) => kind !== WITNESS);
-    const witnesses = all.filter(({ kind }) => kind === WITNESS).slice(0, MOST_WITNESSES);
-    yield [viewer, withinViewerCap(firstInHour(views, dropRepeat), dropExcess), witnesses];
+/**
+ * Yields each viewer's views that pass the hourly rules, in time order, and counts the rest. Views that were dropped
+ * earlier are thinned out by the same rules, apart from the others, and are not counted again.
+ *
+ * A view past the hour's cap may yet prove to repeat one in another task, so the stage `excess` gives it its reason.
+ * With `isPart`, one such view of each hour goes on instead, so that the last task knows that the hour was full.
+ */
+function* viewersOf(lines: string[], { counts }: Output, isPart: boolean): Generator<WorkView[]> {
+  for (const own of Map.groupBy(lines, keyOf).values()) {
+    const passed: WorkView[] = [];
+    for (const [dropped, views] of Map.groupBy(own.sort().map(viewLine.decode), (view) => view.dropped)) {
+      for (const { kept, excess, repeats } of judgeHours(views)) {
+        const isFull = excess.length > 0;
+        passed.push(...kept, ...(isPart ? excess.splice(0, 1) : []));
+        // Some plays of a full hour may have been lost to another task, so none of its repeats is evidence.
+        if (isFull) for (const view of kept) view.plays = 1;
+        if (dropped) continue;
+        for (const { video } of repeats) counts.outcomes.add(video, "repeat_in_hour");
+        for (const view of excess) counts.excess.add(keyOfHour(view), "excess");
+        if (isFull && !isPart) for (const view of kept) counts.excess.add(keyOfHour(view), "kept");
+      }
+    }
+    yield passed.sort((a, b) => a.atMs - b.atMs);
   }
 }
 
-/** Each video's creator, by the pseudonym that they have as a viewer. */
-async function ownersOf(lines: string[], { env, run }: TaskContext): Promise<Map<string, string>> {
+/** Those who are paid for each video, by the pseudonyms that they have as viewers. */
+async function holdersOf(lines: string[], { env, run }: TaskContext): Promise<Map<string, string[]>> {
   const videos = new Set<string>();
-  for (const line of lines) videos.add(videoOf(line));
-  const owners = new Map<string, string>();
-  const viewers = new Map<string, string>();
+  for (const line of lines) videos.add(viewLine.videoOf(line));
+  const holders = new Map<string, string[]>();
+  const pseudonyms = new Map<string, string>();
   for await (const some of readHolders(env.DB, run, videos)) {
-    for (const {
-      video,
-      creators: [creator = ""],
-    } of some) {
-      const viewer = viewers.get(creator) ?? (await pseudonym(env, "viewer", creator));
-      viewers.set(creator, viewer);
-      owners.set(video, viewer);
+    for (const { video, creators } of some) {
+      for (const creator of creators)
+        if (!pseudonyms.has(creator)) pseudonyms.set(creator, await pseudonym(env, "viewer", creator));
+      holders.set(
+        video,
+        creators.map((creator) => pseudonyms.get(creator) ?? ""),
+      );
     }
   }
-  return owners;
+  return holders;
+}
+
+/** Sums up one account's views, which are in time order. */
+function toAccount(own: [WorkView, ...WorkView[]], holders: Map<string, string[]>) {
+  const [{ viewer, device, address }] = own;
+  const day: AccountDay = { viewer, isNew: false, device, address, videos: [], seconds: [], plays: [] };
+  const views: WaitingView[] = [];
+  const places = new Map<string, number>();
+  for (const view of own) {
+    const place = places.get(view.video) ?? places.size;
+    places.set(view.video, place);
+    day.isNew ||= view.isNew;
+    day.videos[place] = view.video;
+    day.seconds[place] ??= secondOf(view.atMs);
+    day.plays[place] = (day.plays[place] ?? 0) + view.plays;
+    const isOwn = view.own || holders.get(view.video)?.includes(viewer);
+    if (!view.dropped) views.push([place, view.country, isOwn ? 1 : 0]);
+  }
+  return { day, views };
 }
 
 export const viewerStage: Stage = {
@@ -50,32 +84,24 @@ export const viewerStage: Stage = {
   shownAs: "shuffle",
   queries: true,
   // A view that the hourly rules drop among some of a viewer's views would also be dropped among all of them.
-  combine: (lines, output) =>
-    [...viewersOf(lines, output)].flatMap(([, views, witnesses]) => [...views, ...witnesses].map(({ line }) => line)),
+  combine: (lines, output) => [...viewersOf(lines, output, true)].flat().map(viewLine.encode),
   async reduce(lines, context) {
     const { output } = context;
-    const owners = await ownersOf(lines, context);
-    const outcomes = output.counts("outcomes");
-    const audiences = output.counts("audiences");
-    const addresses = output.counts("addresses");
+    const holders = await holdersOf(lines, context);
 
-    for (const [viewer, views, witnesses] of viewersOf(lines, output)) {
-      const isNew = witnesses.length > 0 || views.some(({ kind }) => kind === NEWCOMER);
-      const waiting: [string, string][] = witnesses.map(({ video }) => [video, ""]);
-      const watched = new Set(witnesses.map(({ video }) => video));
-      for (const { video, kind, address, atMs } of views) {
-        if (kind === ANONYMOUS) {
-          addresses.add(`${address}:${hourOf(atMs)}:${video}`, "views");
-          continue;
-        }
-        watched.add(video);
-        const outcome = settleOwnView(viewer, video, owners);
-        if (isNew) waiting.push([video, outcome]);
-        else outcomes.add(video, outcome);
+    function* audiences(): Generator<Audience> {
+      for (const views of viewersOf(lines, output, false)) {
+        for (const { anonymous, address, atMs, video, country } of views)
+          if (anonymous)
+            output.counts.addresses.add(hourKey.encode({ source: address, hour: hourOf(atMs), video }), country);
+        const [first, ...rest] = views.filter(({ anonymous }) => !anonymous);
+        if (!first) continue;
+        const account = toAccount([first, ...rest], holders);
+        output.lines.accounts.push(accountLine.encode(account));
+        yield* audiencesOf(account.day);
       }
-      for (const video of watched) audiences.add(video, isNew ? "newcomers" : "established");
-      if (isNew) output.lines("newcomers").push(newcomerLine(viewer, waiting));
-      else if (watched.size > 0) audiences.add(WHOLE_DAY, "established");
+      yield { key: WHOLE_DAY, accounts: output.lines.accounts.length, glimpses: [] };
     }
+    output.lines.audiences = mergeAudiences(audiences()).map(audienceLine.encode);
   },
 };
