@@ -23,16 +23,12 @@ function flattenPrototype(Class) {
   Class.prototype = Class.firstPrototype;
 }
 
-/** Starts the list, and returns the function that ends it. */
 export function watchObjects() {
   const { construct } = Reflect;
   Reflect.construct = (Base, values, Class = Base) => {
     if ([DurableObject, WorkerEntrypoint, WorkflowEntrypoint].includes(Base)) flattenPrototype(Class);
     if (Base === DurableObject) watch(values[0]);
     return construct(Base, values, Class);
-  };
-  return () => {
-    Reflect.construct = construct;
   };
 }
 

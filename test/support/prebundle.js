@@ -7,8 +7,6 @@ import { build } from "esbuild";
 
 const PRODUCT = /^(src\/(?!cli\/|browser\/)|durable-objects\/).*(?<!\.d)\.ts$/;
 const FOLDER = "node_modules/.cache/tallygate";
-/** The module that holds the copy in use. `vi.resetModules` drops it, and so the caches of the product. */
-const COPY = "virtual:product";
 const OPTIONS = { bundle: true, format: "esm", target: "es2024", write: false, logLevel: "silent" };
 
 /** Has workerd load the bundle itself, with no transform by Vite. */
@@ -30,10 +28,7 @@ export function locateInSource(_error, frame) {
 
 const relative = (file) => path.relative(".", file).replaceAll(path.sep, "/");
 
-/**
- * Writes a module, and returns its path. It exports a function that makes a fresh copy of the product: a map from
- * each of its files to a function that loads it.
- */
+/** Writes a module that maps each of the product's files to a function that loads it, and returns its path. */
 async function writeBundle() {
   const loaders = ["src", "durable-objects"]
     .flatMap((top) => fs.readdirSync(top, { recursive: true }).map((file) => relative(path.join(top, file))))
@@ -43,11 +38,8 @@ async function writeBundle() {
     ...OPTIONS,
     stdin: { contents: `export default { ${loaders} };`, resolveDir: "." },
     outdir: FOLDER,
-    format: "cjs",
-    banner: { js: "export default (require, module = {}) => {" },
-    footer: { js: "return module.exports.default; };" },
     conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*"],
+    external: ["cloudflare:*", "node:*"],
     sourcemap: "external",
     sourcesContent: false,
   });
@@ -75,20 +67,13 @@ export function prebundle() {
       // To rerun the right tests after an edit, Vite has to see each module.
       watching = vitest.config.watch;
     },
-    resolveId: (id) => (id === COPY ? id : undefined),
     /** Replaces a file of the product with one that exports the same names from the bundle. */
     async load(id) {
-      if (id === COPY) {
-        bundle ??= writeBundle();
-        return `import * as workers from "cloudflare:workers";
-          import * as workflows from "cloudflare:workflows";
-          import makeCopy from "/${await bundle}";
-          export default makeCopy((name) => ({ "cloudflare:workers": workers, "cloudflare:workflows": workflows })[name]);`;
-      }
       const file = relative(id);
       if (watching || !PRODUCT.test(file)) return;
+      bundle ??= writeBundle();
       const names = await exportsOf(file);
-      return `import loaders from "${COPY}";
+      return `import loaders from "/${await bundle}";
         const loaded = await loaders["${file}"]();
         ${names.map((name, index) => `const _${index} = loaded.${name}; export { _${index} as ${name} };`).join("\n")}`;
     },

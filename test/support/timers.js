@@ -7,29 +7,26 @@ const NEVER_MS = 2 ** 31 - 1;
 const deadlines = new Map();
 
 /**
- * Stops timers of a second or more from firing by themselves, so that a busy machine misses no deadline. The function
- * that it returns undoes that, and drops whatever still waits, which would otherwise wake in another file's test.
+ * Stops timers of a second or more from firing by themselves, so that a busy machine misses no deadline. Returns the
+ * function that undoes that.
  */
-export function controlTimers() {
+export function holdDeadlines() {
   const { setTimeout: set, clearTimeout: clear } = globalThis;
-  const { wait } = scheduler;
-  let released = false;
   globalThis.setTimeout = (callback, ms, ...values) => {
-    const fire = () => released || callback(...values);
-    if (!(ms >= DEADLINE_MS)) return set(fire, ms);
+    if (!(ms >= DEADLINE_MS)) return set(callback, ms, ...values);
     const id = set(() => {}, NEVER_MS);
-    deadlines.set(id, { dueMs: Date.now() + ms, fire });
+    // Through a promise, the callback runs in the request or object that set the timer.
+    const { promise, resolve } = Promise.withResolvers();
+    promise.then(() => callback(...values));
+    deadlines.set(id, { dueMs: Date.now() + ms, fire: resolve });
     return id;
   };
   globalThis.clearTimeout = (id) => {
     deadlines.delete(id);
     clear(id);
   };
-  scheduler.wait = (...values) =>
-    wait.apply(scheduler, values).then(() => (released ? new Promise(() => {}) : undefined));
   return () => {
-    released = true;
-    scheduler.wait = wait;
+    deadlines.clear();
     Object.assign(globalThis, { setTimeout: set, clearTimeout: clear });
   };
 }
