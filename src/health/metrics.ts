@@ -19,7 +19,7 @@ export function metricsOf(counters: Counters, health: Health): Metric[] {
   return [
     counter(
       "decisions_total",
-      "Limit decisions, by policy and reason.",
+      "Limit decisions, by policy and reason. The policy is empty for inline limits.",
       counters.decisions?.map(({ policy, reason, decisions }) => [decisions, { policy, reason }]),
     ),
     counter(

@@ -6,6 +6,7 @@ import { isKey, offeredKey } from "../http/access.ts";
 import { history, historyQuery } from "../http/history/schemas.ts";
 import { listChanges } from "../http/history/store.ts";
 import { type AppContext, route } from "../http/route.ts";
+import { readDecisionTotals } from "../keys/totals-store.ts";
 import { readViewOutcomes } from "../views/d1/totals-store.ts";
 import { readEach, readFigures } from "./figures.ts";
 import { metricsOf } from "./metrics.ts";
@@ -31,7 +32,7 @@ async function checkHealth(c: AppContext): Promise<Health> {
 async function metricsReply(c: AppContext): Promise<Response> {
   const [checked, counters] = await Promise.all([
     checkHealth(c),
-    readEach({ decisions: Promise.resolve(null), views: readViewOutcomes(c.env.DB) }),
+    readEach({ decisions: readDecisionTotals(c.env.DB), views: readViewOutcomes(c.env.DB) }),
   ]);
   return new Response(toPrometheus(metricsOf(counters, checked)), { headers: { "content-type": PROMETHEUS_TYPE } });
 }

@@ -41,6 +41,17 @@ const DOCUMENT_WARNINGS = [sharedNames, siteWarnings, queryCredentials];
 
 const warningsOf = (document: ConfigDocument): Warning[] => DOCUMENT_WARNINGS.flatMap((find) => [...find(document)]);
 
+function* poolChanges(before: number, after: number): Generator<Warning> {
+  if (after > before) {
+    yield {
+      code: "pools_raised",
+      detail: `storage.pools goes from ${before} to ${after}, and can never be lowered again.`,
+    };
+  } else if (after < before) {
+    yield { code: "pools_kept", detail: `storage.pools cannot be lowered, so it stays at ${before}.` };
+  }
+}
+
 async function removedPlans(db: D1Database, before: ConfigDocument, after: ConfigDocument): Promise<Warning[]> {
   const isRemoved = (plan: string) => Object.hasOwn(before.policies, plan) && !Object.hasOwn(after.policies, plan);
   const warnings = (await listPlansInUse(db)).filter(isRemoved).map(async (plan) => {
@@ -62,6 +73,7 @@ export async function findWarnings(
   return [
     ...(await removedPlans(db, before, after)),
     ...warningsOf(after).filter(({ detail }) => !known.has(detail)),
+    ...poolChanges(before.storage.pools, after.storage.pools),
     ...moneyWarnings(before.payouts, after.payouts, nowMs),
   ];
 }

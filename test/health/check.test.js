@@ -50,6 +50,8 @@ test.each([
   [{ payouts: { rates: [{ from: "2099-01-01", microsPerView: 250_000 }] } }, ["rate_jump"]],
   [{ payouts: { rates: [{ from: "2099-01-01", microsPerView: 0, country: "IN" }] } }, []],
   [{ payouts: { rates: [{ from: "2020-01-01", microsPerView: 3000 }] } }, ["rate_in_past"]],
+  [{ storage: { pools: 16 } }, ["pools_raised"]],
+  [{ storage: { pools: 4 } }, ["pools_kept"]],
   [{ payouts: { currency: "EUR" } }, ["currency_changed"]],
   [{ sites: [{ host: "shop.example", origin: "http://192.0.2.1" }] }, ["local_origin"]],
   [{ sites: [{ host: "shop.example", rules: [{ path: "/", key: ["ip+query:token"] }] }] }, ["credential_in_query"]],
