@@ -2,9 +2,10 @@ import { vi } from "vitest";
 
 /** No test sleeps this long, so a timer of this length is a deadline. */
 const DEADLINE_MS = 1000;
-const NEVER_MS = 2 ** 31 - 1;
 
+/** By a negative id of our own, since workerd numbers the timers of each request and object from 1. */
 const deadlines = new Map();
+let lastId = 0;
 
 /**
  * Stops timers of a second or more from firing by themselves, so that a busy machine misses no deadline. Returns the
@@ -14,17 +15,13 @@ export function holdDeadlines() {
   const { setTimeout: set, clearTimeout: clear } = globalThis;
   globalThis.setTimeout = (callback, ms, ...values) => {
     if (!(ms >= DEADLINE_MS)) return set(callback, ms, ...values);
-    const id = set(() => {}, NEVER_MS);
     // Through a promise, the callback runs in the request or object that set the timer.
     const { promise, resolve } = Promise.withResolvers();
     promise.then(() => callback(...values));
-    deadlines.set(id, { dueMs: Date.now() + ms, fire: resolve });
-    return id;
+    deadlines.set(--lastId, { dueMs: Date.now() + ms, fire: resolve });
+    return lastId;
   };
-  globalThis.clearTimeout = (id) => {
-    deadlines.delete(id);
-    clear(id);
-  };
+  globalThis.clearTimeout = (id) => void (deadlines.delete(id) || clear(id));
   return () => {
     deadlines.clear();
     Object.assign(globalThis, { setTimeout: set, clearTimeout: clear });
