@@ -108,7 +108,7 @@ test("blocked calls and refusals at the edge are counted once, even when the rep
   for (losing of [true, false]) {
     replies = 0;
     for (let tries = 0; replies < 2 && tries < 1000; tries++) {
-      elapse(5 * SECOND);
+      await elapse(5 * SECOND);
       await usage(`day=${today()}&key=eager`);
     }
   }

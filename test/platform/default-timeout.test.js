@@ -19,9 +19,8 @@ test("by default a decision waits one second for its object, and then fails open
   decision.then(decided);
   await asked.promise;
 
-  elapse(999);
-  await env.DB.prepare("SELECT 1").run();
+  await elapse(999);
   expect(decided).not.toHaveBeenCalled();
-  elapse(1);
+  await elapse(1);
   expect(await decision).toMatchObject({ allowed: true, reason: "degraded" });
 });

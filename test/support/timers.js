@@ -2,6 +2,7 @@ import { vi } from "vitest";
 
 /** No test sleeps this long, so a timer of this length is a deadline. */
 const DEADLINE_MS = 1000;
+const LOOK_MS = 10;
 
 /** By a negative id of our own, since workerd numbers the timers of each request and object from 1. */
 const deadlines = new Map();
@@ -15,11 +16,15 @@ export function holdDeadlines() {
   const { setTimeout: set, clearTimeout: clear } = globalThis;
   globalThis.setTimeout = (callback, ms, ...values) => {
     if (!(ms >= DEADLINE_MS)) return set(callback, ms, ...values);
-    // Through a promise, the callback runs in the request or object that set the timer.
-    const { promise, resolve } = Promise.withResolvers();
-    promise.then(() => callback(...values));
-    deadlines.set(--lastId, { dueMs: Date.now() + ms, fire: resolve });
-    return lastId;
+    const id = --lastId;
+    deadlines.set(id, { dueMs: Date.now() + ms, isDue: false });
+    // A callback has to run in the object that set it, which `elapse` cannot enter. So each timer looks for itself.
+    const look = () => {
+      if (deadlines.get(id)?.isDue === false) set(look, LOOK_MS);
+      else if (deadlines.delete(id)) callback(...values);
+    };
+    set(look, LOOK_MS);
+    return id;
   };
   globalThis.clearTimeout = (id) => void (deadlines.delete(id) || clear(id));
   return () => {
@@ -28,12 +33,9 @@ export function holdDeadlines() {
   };
 }
 
-/** Moves the clock, and fires the timers of a second or more that fall due. It runs no alarm. */
-export function elapse(ms) {
+/** Moves the clock, and lets the timers of a second or more that fall due fire. It runs no alarm. */
+export async function elapse(ms) {
   vi.setSystemTime(Date.now() + ms);
-  for (const [id, { dueMs, fire }] of deadlines) {
-    if (dueMs > Date.now()) continue;
-    deadlines.delete(id);
-    fire();
-  }
+  for (const deadline of deadlines.values()) deadline.isDue ||= deadline.dueMs <= Date.now();
+  await scheduler.wait(2 * LOOK_MS);
 }
