@@ -9,7 +9,7 @@ const STEP_POLICY = {
   timeout: "10 minutes",
 } as const;
 
-/** Recounts one day or, as a child of that instance, does a share of its work. */
+/** Recounts one day, does a share of that work for another instance, or does a chore such as an erasure. */
 export class RecountWorkflow extends WorkflowEntrypoint<Env, InstanceParams> {
   override run({ payload }: WorkflowEvent<InstanceParams>, step: WorkflowStep): Promise<void> {
     return runInstance(this.env, payload, {

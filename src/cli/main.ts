@@ -10,6 +10,7 @@ import { PACKAGE_ROOT, readJsonObject } from "./project.ts";
 import { auditCommand } from "./remote/audit.ts";
 import { exportCommand } from "./remote/export.ts";
 import { importCommand } from "./remote/import.ts";
+import { replayCommand } from "./replay/command.ts";
 import { localSecret } from "./secrets.ts";
 import { start } from "./start.ts";
 
@@ -54,6 +55,7 @@ const COMMANDS: Command[] = [
   importCommand,
   exportCommand,
   auditCommand,
+  replayCommand,
 ];
 
 const USAGE = [

@@ -57,7 +57,7 @@ async function recountDueDays(env: Env, document: ConfigDocument, nowMs: number,
       nowMs,
       botsRevision,
       newlyOwned,
-      mayExpire: expired.length < DAYS_EXPIRED,
+      mayExpire: expired.length < DAYS_EXPIRED && logged.includes(day),
     };
     await attempt(async () => {
       const need = await needOf(env, night, day, finalDays.get(day));

@@ -19,6 +19,8 @@ const MICROS_PER_VIEW = 2000;
 /** Yesterday is not final until 02:00. */
 const TWO_DAYS_MS = 2 * 86_400_000;
 
+export const finishedDay = (): string => new Date(Date.now() - TWO_DAYS_MS).toISOString().slice(0, 10);
+
 /** The same day always gives the same lines, so a second import adds nothing. */
 function syntheticLog(day: string): string[] {
   return Object.entries(AUDIENCES).flatMap(([creator, audience]) => {
@@ -41,7 +43,7 @@ async function startRecount(api: Api, { payouts }: Settings, day: string): Promi
 }
 
 export async function showStatement(api: Api, settings: Settings): Promise<void> {
-  const day = new Date(Date.now() - TWO_DAYS_MS).toISOString().slice(0, 10);
+  const day = finishedDay();
   for (const creator of Object.keys(AUDIENCES)) await api("PUT", `/admin/videos/${creator}-film`, { creator });
   const { imported } = await api<{ imported: number }>("POST", "/admin/log", syntheticLog(day).join("\n"));
   say(`Only a finished day pays, so ${imported} synthetic views of ${day} go into the log.`);

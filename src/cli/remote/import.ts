@@ -67,7 +67,7 @@ async function importFile(name: string, file: string, url?: string, timeZone?: s
       ? "The same file can be sent again. Before you send a mended one, void this import."
       : "Send it again once it is mended.";
     throw new Failure(
-      `${error.message}\n${total === 0 ? "Nothing was stored." : `The first ${total} ${kind.noun} are stored.${undo} ${again}`}`,
+      `${error.message} ${total === 0 ? "Nothing was stored." : `The first ${total} ${kind.noun} are stored.${undo} ${again}`}`,
     );
   }
   const sorted = [...days].sort();

@@ -1,6 +1,6 @@
 import { type Cell, csvReply } from "../../http/csv-reply.ts";
 import { route } from "../../http/route.ts";
-import { readRows, takesRows } from "../../http/rows.ts";
+import { isCsv, readRows, takesRows } from "../../http/rows.ts";
 import { CSV_QUERY_ROWS } from "../../platform/bounds/payouts.ts";
 import { spellDuration } from "../../platform/input/duration.ts";
 import { PAGE_QUERY_ROWS, toPage } from "../../platform/input/page.ts";
@@ -25,6 +25,13 @@ function distinctRows({ rows, fault }: Rows<schemas.CatalogueRow>): schemas.Cata
     byVideo.set(row.video, row);
   }
   return [...byVideo.values()];
+}
+
+/** A spreadsheet's sum would otherwise become a video with everyone's carried views. */
+function refuseTotalRow({ rows, fault }: Rows<schemas.CatalogueRow>): void {
+  const last = rows.at(-1);
+  if (last && /^(grand )?(totals?|sum):?$/i.test(last.video) && !last.creator && !last.shares)
+    throw fault(rows.length - 1, "video", `"${last.video}" looks like a row of totals: remove it, or name its creator`);
 }
 
 /** The columns that POST takes back. */
@@ -62,7 +69,7 @@ export const catalogueRoutes = [
     },
     async ({ params: { video }, body }, c) => {
       await saveVideos(c.env.DB, [{ video, ...body }]);
-      await forgetVideo(c.env, video);
+      forgetVideo(c.env, video);
       return (await readCatalogueVideo(c.env.DB, video)) as schemas.CatalogueVideo;
     },
   ),
@@ -76,8 +83,10 @@ export const catalogueRoutes = [
     },
     async (_, c) => {
       const read = await readRows(c, schemas.catalogueRow);
+      if (isCsv(c)) refuseTotalRow(read);
       const rows = distinctRows(read);
       await saveVideos(c.env.DB, rows);
+      for (const { video } of rows) forgetVideo(c.env, video);
       return { saved: rows.length, ignored: read.ignored };
     },
   ),

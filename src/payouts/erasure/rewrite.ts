@@ -1,5 +1,5 @@
 // Gives erased pseudonyms their stand-ins in some segments of one day, so that the day counts as it did.
-import { readSegment } from "../../journal/segment.ts";
+import { putSegment, readSegment } from "../../journal/segment.ts";
 import { digest } from "../../platform/crypto/digest.ts";
 import { PSEUDONYM_BYTES, pseudonym } from "../../platform/crypto/pseudonym.ts";
 import type { Env } from "../../platform/runtime/env.ts";
@@ -7,7 +7,6 @@ import type { LoggedView } from "../../views/log-line.ts";
 import { listStandIns } from "../bots/store.ts";
 import { readOwnersRevision, readShares } from "../ledger/owners-store.ts";
 import { ownersOf, readKeptTerms } from "../ledger/terms-store.ts";
-import { putSegment } from "../log/segments.ts";
 import type { Sweep } from "./store.ts";
 
 /** A segment that names one of the pseudonyms that were looked for. */

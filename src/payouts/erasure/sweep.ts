@@ -53,6 +53,9 @@ async function rewrite(env: Env, turn: store.Turn, sweep: store.Sweep, nowMs: nu
   if (!after) return { sweep: { ...sweep, phase: "cases", after: "", lastRun: await readNewestRun(env.DB) } };
   const matches = await findMatches(env.VIEW_LOG, keys, new Set([...sweep.viewers, ...sweep.found]));
   if (matches.length > 0) {
+    // A recount that overlaps the rewriting has to fail, so one that is under way gets to finish first.
+    const isNewDay = dayOfKey(after) !== dayOfKey(sweep.after);
+    if (isNewDay && (await isAnyRunning(env.DB, { day: dayOfKey(after) }, nowMs))) return { sweep, pauseMs: LOOK_MS };
     await store.markRewriting(env.DB, turn, dayOfKey(after));
     await rewriteMatches(env, sweep, dayOfKey(after), matches, nowMs);
   }
@@ -61,7 +64,7 @@ async function rewrite(env: Env, turn: store.Turn, sweep: store.Sweep, nowMs: nu
 
 /** A recount that read the log before it was rewritten can still add the old pseudonyms to a case, so those end first. */
 async function rewriteCases(env: Env, sweep: store.Sweep, nowMs: number): Promise<Outcome> {
-  if (await isAnyRunning(env.DB, sweep.lastRun ?? 0, nowMs)) return { sweep, pauseMs: LOOK_MS };
+  if (await isAnyRunning(env.DB, { upTo: sweep.lastRun }, nowMs)) return { sweep, pauseMs: LOOK_MS };
   const standIns = await standInsOf(sweep, [...sweep.viewers, ...sweep.found]);
   const after = await replacePseudonyms(env, standIns, sweep.after || undefined);
   return after ? { sweep: { ...sweep, after } } : { endedWith: null };

@@ -31,7 +31,9 @@ async function requireCountedDays(
   ]);
 
   const uncounted: string[] = [];
-  for (const day of allDays.filter((day) => logged.includes(day) || live.includes(day) || finalDays.has(day))) {
+  for (const day of allDays.filter(
+    (day) => logged.includes(day) || live.includes(day) || finalDays.get(day)?.imported,
+  )) {
     const final = finalDays.get(day);
     if (final?.logExpired) continue;
     const isCurrent = final?.inputs.rules.beforePayouts === isBeforePayouts(settings, day);

@@ -1,3 +1,4 @@
+import { putSegment, segmentKey } from "../../journal/segment.ts";
 import { MAX_IMPORT_DAYS } from "../../platform/bounds/payouts.ts";
 import { READS_AT_ONCE } from "../../platform/bounds/recount.ts";
 import { digest } from "../../platform/crypto/digest.ts";
@@ -10,7 +11,6 @@ import { logExpired } from "./days.ts";
 import { recordPart } from "./imports-store.ts";
 import { type ImportedLine, toLoggedView } from "./line.ts";
 import type { ImportReceipt } from "./schemas.ts";
-import { putSegment, segmentKey } from "./segments.ts";
 import { finishVoiding, importPrefix } from "./void.ts";
 
 interface DayOfImport {

@@ -132,7 +132,11 @@ const PHASES: {
     const { posting, before, closings, counts, outcomes, month, terms, pays } = attempt;
     const takenAmounts = takenAmountsOf(attempt, run.day);
     const commit = {
-      ...{ posting, before, closings, counts, outcomes },
+      posting,
+      before,
+      closings,
+      counts,
+      outcomes,
       unpaidBecause: pays ? attempt.obstacle : null,
       rateCard: terms.rateCard,
       terms: staging && pays ? terms : attempt.keptTerms,

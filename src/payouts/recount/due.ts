@@ -27,13 +27,13 @@ export async function haveFindingsChanged(db: D1Database, day: string, { inputs 
   );
 }
 
-/** What the nightly job knows of all days. */
+/** What the nightly job knows when it comes to a day. */
 export interface Night {
   settings: PayoutSettings;
   nowMs: number;
   botsRevision: number;
   newlyOwned: string[];
-  /** False once the night has enough logs to delete. */
+  /** False for a day with no log, and once the night has enough logs to delete. */
   mayExpire: boolean;
 }
 

@@ -2,6 +2,7 @@
 
 import type { Env } from "../../platform/runtime/env.ts";
 import { sum } from "../../platform/sum.ts";
+import { chunks } from "../batches.ts";
 import { listObjects } from "../listing.ts";
 import type { Outcome } from "../reasons.ts";
 import { findRow, type Row, writeTable } from "../tables/table.ts";
@@ -44,18 +45,26 @@ function toStored({ outcome, views, country, caseId, withheld }: Count): StoredC
 
 const countsPrefix = (run: Run): string => `${workPrefix(run.id)}counts/`;
 
+/** As rows, counts take many times the memory of the lines that they came from, so a task writes several tables. */
+const COUNTS_PER_TABLE = 40_000;
+
+function toRows(counts: Count[]): Row<StoredCount[]>[] {
+  const ofVideos = counts.filter(({ outcome }) => outcome !== LINES_READ);
+  const rows = Array.from(
+    Map.groupBy(ofVideos, ({ video }) => video),
+    ([video, some]): Row<StoredCount[]> => [[video], some.map(toStored)],
+  );
+  const totals = viewsByOutcome(counts.map(({ outcome, views }) => [outcome, views]));
+  return [[DAY_TOTALS, Object.entries(totals)], ...rows];
+}
+
 /** Stores one task's counts. Doing it again changes nothing. */
 export async function writeCounts(env: Env, run: Run, taskId: string, counts: Iterable<Count>): Promise<void> {
-  const byVideo = new Map<string, StoredCount[]>();
-  const totals = new Map<string, number>();
-  for (const count of counts) {
-    totals.set(count.outcome, (totals.get(count.outcome) ?? 0) + count.views);
-    if (count.outcome === LINES_READ) continue;
-    byVideo.set(count.video, [...(byVideo.get(count.video) ?? []), toStored(count)]);
+  let part = 0;
+  for (const some of chunks(counts, COUNTS_PER_TABLE)) {
+    const name = `${countsPrefix(run)}${taskId}.${part++}.json`;
+    await writeTable(env.VIEW_LOG, toRows(some), { name, sliceBytes: sliceBytesOf(run) });
   }
-  const rows = Array.from(byVideo, ([video, stored]): Row<StoredCount[]> => [[video], stored]);
-  rows.push([DAY_TOTALS, [...totals]]);
-  await writeTable(env.VIEW_LOG, rows, { name: `${countsPrefix(run)}${taskId}.json`, sliceBytes: sliceBytesOf(run) });
 }
 
 /** Parsed rows take far more memory than work lines do. */

@@ -27,8 +27,10 @@ export const oneRecount = {
 async function daysOf(env: Env, { day = "", to, days }: schemas.RecountRequest): Promise<string[]> {
   if (to === undefined) return [...new Set(days ?? [day])];
   const [logged, finalDays] = await Promise.all([listLoggedDays(env.VIEW_LOG), readFinalDays(env.DB)]);
-  const inRange = [...new Set([...logged, ...finalDays.keys()])].filter((each) => day <= each && each <= to);
-  if (inRange.length === 0) throw invalid("to", `no day from ${day} to ${to} has views`);
+  const inRange = [...new Set([...logged, ...finalDays.keys()])].filter(
+    (each) => day <= each && each <= to && !finalDays.get(each)?.logExpired,
+  );
+  if (inRange.length === 0) throw invalid("to", `no day from ${day} to ${to} has views in the log`);
   if (inRange.length > MAX_QUEUED_DAYS)
     throw invalid("to", `covers more than ${MAX_QUEUED_DAYS} days: split the range`);
   return inRange.sort();

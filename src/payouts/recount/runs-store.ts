@@ -194,8 +194,8 @@ export async function readNewestRun(db: D1Database): Promise<number> {
   return (await db.prepare("SELECT MAX(run) AS run FROM recounts").first<number>("run")) ?? 0;
 }
 
-/** Whether a run numbered up to `upTo` has begun and not ended. */
-export async function isAnyRunning(db: D1Database, upTo: number, nowMs: number): Promise<boolean> {
-  const clauses = "WHERE NOT tidied AND status = 'running' AND stage != 'queued' AND run <= ? LIMIT 1";
-  return (await selectRuns(db, nowMs, clauses, upTo)).length > 0;
+/** Whether a run has begun and not ended: one of `day`, or one numbered up to `upTo`. */
+export async function isAnyRunning(db: D1Database, { day, upTo }: { day?: string; upTo?: number }, nowMs: number) {
+  const clauses = "WHERE NOT tidied AND status = 'running' AND stage != 'queued' AND (day = ? OR run <= ?) LIMIT 1";
+  return (await selectRuns(db, nowMs, clauses, day ?? null, upTo ?? null)).length > 0;
 }
