@@ -6,15 +6,29 @@ import { ROOT } from "../e2e/support/server.js";
 import "../simulation/runtime/built-ins.js";
 import { Sqlite } from "../simulation/runtime/sqlite.js";
 
-const EXPORTED = ["instance", "start", "tasks", "work-files", "records", "output", "runs-store", "stages/index"];
+const inFolder = (folder, names) => names.map((name) => `${folder}/${name}`);
+const EXPORTED = [
+  ...inFolder("payouts/recount", ["instance", "start", "tasks", "work-files", "records", "output", "runs-store"]),
+  ...inFolder("payouts/recount", ["stages/index", "lines/counts"]),
+  ...inFolder("payouts", ["rules/groups/audiences", "rules/applied-cases", "cases/files", "ledger/close", "chores"]),
+  ...inFolder("platform/bounds", ["recount", "delivery", "cases"]),
+  "config/schema",
+];
+/** The configuration's cache imports this, and no measured run reaches it. */
+const withoutRuntime = {
+  name: "without-runtime",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^cloudflare:workers$/ }, ({ path }) => ({ path, namespace: "runtime" }));
+    bundler.onLoad({ filter: /./, namespace: "runtime" }, () => ({ contents: "export const waitUntil = () => {};" }));
+  },
+};
 const { outputFiles } = await build({
   stdin: {
-    contents: [...EXPORTED.map((name) => `payouts/recount/${name}`), "config/schema", "platform/bounds"]
-      .map((name) => `export * from "./src/${name}.ts";`)
-      .join("\n"),
+    contents: EXPORTED.map((name) => `export * from "./src/${name}.ts";`).join("\n"),
     resolveDir: ROOT,
   },
   bundle: true,
+  plugins: [withoutRuntime],
   write: false,
   format: "esm",
   target: "node20",
@@ -37,12 +51,14 @@ function openBucket(charge, onPut) {
   };
   const find = (key) => folderOf(key).objects.get(key);
 
-  function list({ prefix, limit = 1000, startAfter = "", cursor = startAfter, include }) {
+  function list({ prefix, limit = 1000, startAfter = "", cursor = startAfter, include, delimiter }) {
+    if (delimiter)
+      return { objects: [], delimitedPrefixes: [...folders.keys()].filter((name) => name.startsWith(prefix)) };
     const most = Math.min(limit, include ? LISTED_WITH_METADATA : 1000);
     const folder = folderOf(prefix);
     const nested = () =>
       [...folders].flatMap(([name, { objects }]) => (name.startsWith(prefix) ? [...objects.keys()] : []));
-    if (prefix.endsWith("/work/")) folder.sorted = nested();
+    if (prefix.endsWith("/work/") || folder.objects.size === 0) folder.sorted = nested();
     folder.sorted ??= [...folder.objects.keys()].sort();
     let [from, to] = [0, folder.sorted.length];
     while (from < to) {
@@ -76,34 +92,59 @@ function openBucket(charge, onPut) {
   }
 
   function remove(keys) {
-    for (const key of keys) folderOf(key).objects.delete(key);
+    for (const key of [keys].flat()) {
+      folderOf(key).objects.delete(key);
+      folderOf(key).sorted = undefined;
+    }
   }
 
   const methods = Object.entries({ list, get, put, head: find, delete: remove });
   return { ...Object.fromEntries(methods.map(([name, method]) => [name, charge(method)])), unmetered: { list, get } };
 }
 
-function openDatabase(charge) {
+/** `onBatch` is told how many rows each batch, or each query outside one, has changed. */
+function openDatabase(charge, onBatch) {
   const sqlite = new Sqlite();
   const migrations = path.join(ROOT, "src/platform/migrations");
   for (const name of fs.readdirSync(migrations).sort())
     sqlite.script(fs.readFileSync(path.join(migrations, name), "utf8"));
+  const allChanges = () => sqlite.query("SELECT total_changes() AS rows")[0].rows;
+
+  async function batch(statements) {
+    const before = allChanges();
+    const replies = [];
+    for (const { execute } of statements) replies.push(await execute());
+    onBatch(allChanges() - before);
+    return replies;
+  }
   function statement(text, values) {
-    const all = charge(() => ({ results: sqlite.query(text, values) }));
+    const execute = charge(() => ({ results: sqlite.query(text, values), meta: { changes: sqlite.changes } }));
+    const all = async () => (await batch([{ execute }]))[0];
     async function first(column) {
       const [row = null] = (await all()).results;
       return row && column ? row[column] : row;
     }
-    return { bind: (...bound) => statement(text, bound), all, run: all, first };
+    const raw = async () => (await all()).results.map(Object.values);
+    return { bind: (...bound) => statement(text, bound), execute, all, run: all, first, raw };
   }
-  return { prepare: (text) => statement(text), batch: (statements) => Promise.all(statements.map(({ all }) => all())) };
+  return { prepare: (text) => statement(text), batch };
 }
 
 /**
  * Bindings, and `recount`, which runs a day and returns the most that any one instance used.
- * Each wave of children is reported as running for `looks` looks, as slow ones would be.
+ * Each wave of children is reported as running for `looks` looks, as slow ones would be. `onPut` is told of the
+ * files that tasks write. `onStep` is told of each step as it begins, and `onCall` of each subrequest.
  */
-export function openMeter({ perform = product.performTask, onPut = () => {}, looks = 0 } = {}) {
+export function openMeter({ perform = product.performTask, looks = 0, ...listeners } = {}) {
+  const { onPut = () => {}, onStep = () => {}, onCall = () => {} } = listeners;
+  let inTask = false;
+  let batchRows = 0;
+  async function performTask(...values) {
+    inTask = true;
+    await perform(...values);
+    inTask = false;
+  }
+
   const instances = [];
   const waiting = [];
   let current = { subrequests: 0, queries: 0 };
@@ -113,6 +154,7 @@ export function openMeter({ perform = product.performTask, onPut = () => {}, loo
     async (...values) => {
       current.subrequests++;
       current.queries += queries;
+      onCall();
       return method(...values);
     };
 
@@ -121,12 +163,13 @@ export function openMeter({ perform = product.performTask, onPut = () => {}, loo
     const used = { steps: 0, subrequests: 0, queries: 0, resultBytes: JSON.stringify(params).length };
     instances.push(used);
     current = used;
-    await product.runInstance(env, params, stepsOf(used), perform);
+    await product.runInstance(env, params, stepsOf(used), performTask);
     current = parent;
   }
 
   const stepsOf = (used) => ({
-    async do(_, work) {
+    async do(name, work) {
+      onStep(name);
       used.steps++;
       const json = JSON.stringify((await work()) ?? null);
       used.resultBytes = Math.max(used.resultBytes, json.length);
@@ -142,24 +185,42 @@ export function openMeter({ perform = product.performTask, onPut = () => {}, loo
   const status = charging(0)(() => ({ status: current.pauses < looks ? "running" : "complete" }));
   const env = {
     HASH_SECRET: "bench-hash-secret",
-    DB: openDatabase(charging(1)),
-    VIEW_LOG: openBucket(charging(0), onPut),
+    DB: openDatabase(charging(1), (rows) => {
+      batchRows = Math.max(batchRows, rows);
+    }),
+    VIEW_LOG: openBucket(charging(0), (...put) => inTask && onPut(...put)),
     RECOUNTS: { create: charging(0)(({ params }) => waiting.push(params)), get: charging(0)(() => ({ status })) },
   };
 
-  async function recount(day) {
-    const document = product.configDocument.parse({ payouts: { microsPerView: 2000 } });
-    const id = await product.startRecount(env, document, { day, trigger: "manual" }, Date.now());
+  /** Runs the instances that `start` starts, and those that carry their work on. */
+  async function measure(start) {
     const log = console.log;
     console.log = () => {};
-    await runInstance(waiting.pop()).finally(() => Object.assign(console, { log }));
-    const most = (figure) => Math.max(...instances.map((used) => used[figure]));
+    current = { steps: 0, subrequests: 0, queries: 0, resultBytes: 0 };
+    const request = current;
+    instances.length = 0;
+    batchRows = 0;
+    let result;
+    try {
+      result = await start();
+      while (waiting.length > 0) await runInstance(waiting.pop());
+    } finally {
+      console.log = log;
+    }
+    const most = (figure) => Math.max(request[figure], ...instances.map((used) => used[figure]));
     return {
-      run: await product.readRecount(env.DB, id, Date.now()),
+      result,
+      batchRows,
       instances: instances.length,
       allSubrequests: instances.reduce((sum, { subrequests }) => sum + subrequests, 0),
       ...Object.fromEntries(["steps", "subrequests", "queries", "resultBytes"].map((name) => [name, most(name)])),
     };
   }
-  return { env, recount };
+
+  const document = product.configDocument.parse({ payouts: { microsPerView: 2000 } });
+  async function recount(day) {
+    const used = await measure(() => product.startRecount(env, document, { day, trigger: "manual" }, Date.now()));
+    return { ...used, run: await product.readRecount(env.DB, used.result, Date.now()) };
+  }
+  return { env, document, measure, recount };
 }

@@ -21,6 +21,25 @@ export function catalogue(views) {
   return [["hit", "star"], ...films, ...targets];
 }
 
+/** A day on which each video has one view, and each creator has ten videos. Returns its catalogue and segments. */
+export function longTail(videos) {
+  const numbers = (from, length) => Array.from({ length }, (_, index) => from + index);
+  const lineOf = (n) =>
+    JSON.stringify({ v: 1, id: hex(`token-${n}`), video: `film-${n}`, viewer: hex(`person-${n}`), at: timeOf(n) });
+  return {
+    catalogue: numbers(0, videos).map((n) => [`film-${n}`, `creator-${n % (videos / 10)}`]),
+    segments: numbers(0, videos / 10_000).map((part) => ({
+      key: `day=${DAY}/${hex(`segment-${part}`)}.jsonl.gz`,
+      gzipped: gzipSync(
+        `${numbers(10_000 * part, 10_000)
+          .map(lineOf)
+          .join("\n")}\n`,
+        { level: 1 },
+      ),
+    })),
+  };
+}
+
 /**
  * Yields `{key, gzipped}` for each segment, and adds to `expected.payable` as it goes. One video has a third of the
  * views, and a long tail has the rest. One view in 100 is a ring's, one is a repeated line, and two are one viewer's.
