@@ -62,8 +62,21 @@ function windowDays({ weekly, monthly, billingDay = 1 }: CalendarWindow, day: nu
   return day >= thisMonth ? [thisMonth, turn(1)] : [turn(-1), thisMonth];
 }
 
+export interface Span {
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+/** One decision asks for the same span several times, and so does the next caller's. */
+let latest: { window: CalendarWindow; span: Span } = { window: {}, span: { startMs: 0, endMs: 0 } };
+
+export const isSameCalendar = (a: CalendarWindow, b: CalendarWindow): boolean =>
+  a.monthly === b.monthly && a.weekly === b.weekly && a.timeZone === b.timeZone && a.billingDay === b.billingDay;
+
 /** The start and end of the calendar window that holds `ms`. */
-export function calendarSpan(window: CalendarWindow, ms: number): { startMs: number; endMs: number } {
+export function calendarSpan(window: CalendarWindow, ms: number): Span {
+  if (ms >= latest.span.startMs && ms < latest.span.endMs && isSameCalendar(window, latest.window)) return latest.span;
   const [first, next] = windowDays(window, localDay(ms, window.timeZone));
-  return { startMs: dayStartMs(first, window.timeZone), endMs: dayStartMs(next, window.timeZone) };
+  latest = { window, span: { startMs: dayStartMs(first, window.timeZone), endMs: dayStartMs(next, window.timeZone) } };
+  return latest.span;
 }

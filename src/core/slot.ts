@@ -5,6 +5,7 @@
 import { MAX_WAIT_MS } from "../platform/bounds/limits.ts";
 import type { Rate, Timed } from "./algorithms/algorithm.ts";
 import { ALGORITHMS, type AlgorithmName } from "./algorithms/index.ts";
+import { isSameCalendar } from "./calendar.ts";
 import type { Limit } from "./limit.ts";
 
 /** A state, with the algorithm and rate that it follows. */
@@ -34,12 +35,7 @@ export interface Reading extends Meter, Carried {
 
 /** Whether a state that was kept under one limit means the same under the other. Their sizes may differ. */
 export const isSameShape = ({ algorithm, rate }: Omit<Meter, "state">, limit: Limit): boolean =>
-  algorithm === limit.algorithm &&
-  rate.windowMs === limit.windowMs &&
-  rate.monthly === limit.monthly &&
-  rate.weekly === limit.weekly &&
-  rate.timeZone === limit.timeZone &&
-  rate.billingDay === limit.billingDay;
+  algorithm === limit.algorithm && rate.windowMs === limit.windowMs && isSameCalendar(rate, limit);
 
 const usedOf = ({ algorithm, state, rate }: Meter): number => ALGORITHMS[algorithm].used(state, rate);
 

@@ -17,11 +17,16 @@ export interface BucketState {
 
 const positive = (amount: bigint): bigint => (amount > 0n ? amount : 0n);
 
-const spend = (state: BucketState, rate: Rate, cost: number): BucketState => ({
-  ...state,
-  missing: state.missing + product(cost, rate.windowMs),
-  spent: (state.spent ?? 0) + cost,
-});
+/** It names each field because a spread would double the time that a decision takes. */
+function updated(state: BucketState, atMs: number, missing: bigint, spent = state.spent): BucketState {
+  const { fullAtMs, refundMarks, refundTokens } = state;
+  return refundMarks
+    ? { atMs, missing, fullAtMs, spent, refundMarks, refundTokens }
+    : { atMs, missing, fullAtMs, spent };
+}
+
+const spend = (state: BucketState, rate: Rate, cost: number): BucketState =>
+  updated(state, state.atMs, state.missing + product(cost, rate.windowMs), (state.spent ?? 0) + cost);
 
 /** The part of `missing` that is still to be refilled before a charge has been. */
 function queueThrough(state: BucketState, rate: Rate, { atMs, wholeAtMs, mark }: ChargePosition): bigint {
@@ -49,11 +54,8 @@ export const tokenBucket: Algorithm<BucketState> = {
   minBurst: 1,
   capacity: (rate) => rate.burst,
   start: (atMs) => ({ atMs, missing: 0n, fullAtMs: atMs, spent: 0 }),
-  advance: (state, rate, nowMs) => ({
-    ...state,
-    atMs: nowMs,
-    missing: positive(state.missing - product(nowMs - state.atMs, rate.limit)),
-  }),
+  advance: (state, rate, nowMs) =>
+    updated(state, nowMs, positive(state.missing - product(nowMs - state.atMs, rate.limit))),
   used: ({ missing }, rate) => divideUp(missing, rate.windowMs),
   waitMs: ({ missing }, rate, level) => divideUp(positive(missing - product(level, rate.windowMs)), rate.limit),
   spend,
