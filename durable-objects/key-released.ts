@@ -1,12 +1,14 @@
 import { DurableObject } from "cloudflare:workers";
 import { currentConfig } from "../src/config/cache.ts";
+import type { Cost } from "../src/core/cost.ts";
 import type { Decision } from "../src/core/decision.ts";
 import { keyRouter } from "../src/keys/keys.ts";
-import type { Settled, WrongPlan } from "../src/keys/object/charging.ts";
+import type { WrongPlan } from "../src/keys/object/charging.ts";
+import type { Settled } from "../src/keys/object/corrections.ts";
 import type { HitsOutcome, ObjectHit, Recent } from "../src/keys/object/counting.ts";
 import { KEY_KIND } from "../src/keys/object/kind.ts";
 import type { InputOf, OperationName, ReplyOf } from "../src/keys/object/operations.ts";
-import type { Charge } from "../src/keys/object/receipts.ts";
+import type { KeyCharge } from "../src/keys/object/receipts.ts";
 import {
   type ReleasedKeyObject,
   type ReleasedLimitCall,
@@ -54,11 +56,11 @@ export abstract class ReleasedKeyMethods extends DurableObject<Env> implements R
     return this.#runOne("peek", { ...call, policy: "", counted: false });
   }
 
-  settle(id: string, cost: number): Promise<Settled | null> {
+  settle(id: string, cost: Cost): Promise<Settled | null> {
     return this.#runOne("settle", { id, cost });
   }
 
-  refund(charge: Charge): Promise<null> {
+  refund(charge: KeyCharge): Promise<null> {
     return this.#runOne("refund", charge);
   }
 

@@ -15,21 +15,31 @@ import {
   totalsRequest,
 } from "./hits/schemas.ts";
 import { readTotals } from "./hits/usage.ts";
-import type { Settled } from "./keys/object/charging.ts";
+import type { Settled } from "./keys/object/corrections.ts";
+import type { Granted } from "./keys/object/grants.ts";
 import {
+  type Assigned,
+  type Assignment,
+  type AssignRequest,
   type BatchDecision,
   batchRequest,
+  type GrantRequest,
+  grantRequest,
+  type LimitAllRequest,
   type LimitRequest,
-  limitRequest,
   type PeekRequest,
+  parseLimitRequest,
   peekRequest,
+  type ReleaseRequest,
   type ResetRequest,
+  releaseRequest,
   resetRequest,
   type SettleRequest,
   settleRequest,
 } from "./limits/schemas.ts";
+import { assign, grant } from "./limits/worker/assign.ts";
 import { limitBatch } from "./limits/worker/batch.ts";
-import { limit, peek, reset, settle } from "./limits/worker/operations.ts";
+import { limit, peek, release, reset, settle } from "./limits/worker/operations.ts";
 import { validate } from "./platform/input/validate.ts";
 import type { Env } from "./platform/runtime/env.ts";
 import { type PlayInput, type PlayTicket, playRequest, videoPath } from "./views/schemas.ts";
@@ -40,8 +50,8 @@ import { startPlay } from "./views/worker/plays.ts";
  * its HTTP route takes. A refusal is returned, and bad input throws an error that has the problem's `code`.
  */
 export class TallygateService extends WorkerEntrypoint<Env> {
-  async limit(request: LimitRequest): Promise<Decision> {
-    return limit(this.env, await currentConfig(this.env), validate(limitRequest, request, "request"));
+  async limit(request: LimitRequest | LimitAllRequest): Promise<Decision> {
+    return limit(this.env, await currentConfig(this.env), parseLimitRequest(request, "request"));
   }
 
   async limitBatch(requests: LimitRequest[]): Promise<{ decisions: BatchDecision[] }> {
@@ -56,8 +66,20 @@ export class TallygateService extends WorkerEntrypoint<Env> {
     return settle(this.env, validate(settleRequest, request, "request"));
   }
 
+  async release(request: ReleaseRequest): Promise<{ released: boolean }> {
+    return release(this.env, validate(releaseRequest, request, "request"));
+  }
+
   async reset(request: ResetRequest): Promise<{ reset: true }> {
     return reset(this.env, validate(resetRequest, request, "request"), findGateCaller);
+  }
+
+  async assign(request: AssignRequest | AssignRequest[]): Promise<Assignment | Assigned> {
+    return assign(this.env, request, findGateCaller, "request");
+  }
+
+  async grant(request: GrantRequest): Promise<Granted> {
+    return grant(this.env, validate(grantRequest, request, "request"), findGateCaller);
   }
 
   async hit(request: Hit | Hit[]): Promise<Recorded> {

@@ -1,9 +1,10 @@
 // What can happen to a charge after it was made: its cost is corrected, it is refunded, or its place is released.
+import { sum } from "../platform/sum.ts";
 import type { ChargePosition } from "./algorithms/algorithm.ts";
 import { ALGORITHMS } from "./algorithms/index.ts";
 import { amountOf, type Cost, settledCost } from "./cost.ts";
 import { isConcurrency, type Limit } from "./limit.ts";
-import { isSameShape, type LimitSlot, readSlot, toSlot } from "./slot.ts";
+import { isSameShape, type LimitSlot, readSlot, toSlot, usedNow } from "./slot.ts";
 import { limitSlot, type Slots, withSlots } from "./slots.ts";
 
 /** What an allowed call was charged. It is enough to change the charge later. */
@@ -17,6 +18,13 @@ export interface Charge {
   marks?: number[];
 }
 
+/** The marks of the charge that `take` has just made. `slots` are those that it returned. */
+export const marksOf = (slots: Slots, limits: Limit[]): number[] =>
+  limits.map((limit) => {
+    const slot = limitSlot(slots, limit);
+    return (slot && ALGORITHMS[slot.algorithm].mark?.(slot.state)) ?? 0;
+  });
+
 /** Describes the charge that `take` has just made. `slots` are those that it returned. */
 export function chargeOf(slots: Slots, limits: Limit[], cost: Cost, nowMs: number): Charge {
   const charged = limits.map((limit) => limitSlot(slots, limit));
@@ -26,7 +34,7 @@ export function chargeOf(slots: Slots, limits: Limit[], cost: Cost, nowMs: numbe
     cost,
     limits,
     resetsMs: charged.map((slot) => (slot && Number.isFinite(slot.wholeAtMs) ? slot.wholeAtMs - atMs : 0)),
-    marks: charged.map((slot) => (slot && ALGORITHMS[slot.algorithm].mark?.(slot.state)) ?? 0),
+    marks: marksOf(slots, limits),
   };
 }
 
@@ -91,6 +99,10 @@ export function settle(slots: Slots, charge: Charge, actual: Cost, nowMs: number
 /** Frees the place that a call holds in flight. Do it once at most. */
 export const release = (slots: Slots, charge: Charge, nowMs: number, wasReset?: WasReset): Slots =>
   recharge(slots, charge, (limit) => (isConcurrency(limit) ? 0 : undefined), nowMs, wasReset);
+
+/** The places that are taken in the concurrency limits of a charge, by any call. */
+export const placesHeld = (slots: Slots, { limits }: Charge, nowMs: number): number =>
+  sum(limits.filter(isConcurrency).map((limit) => usedNow(readSlot(limitSlot(slots, limit), limit, nowMs))));
 
 /** Gives back the cost and the place of a call that did not go ahead. */
 export const refund = (slots: Slots, charge: Charge, nowMs: number, wasReset?: WasReset): Slots =>

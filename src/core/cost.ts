@@ -11,11 +11,13 @@ export function amountOf(cost: Cost, unit = DEFAULT_UNIT): number {
 }
 
 /** A cost by unit. A number is spent in each unit that `limits` count. */
-export function amountsOf(cost: Cost, limits: { unit?: string }[]): Amounts {
-  if (typeof cost !== "number") return { [DEFAULT_UNIT]: 1, ...cost };
-  return Object.fromEntries(limits.map(({ unit = DEFAULT_UNIT }) => [unit, cost]));
+export function amountsOf(cost: Cost, limits: { unit?: string }[]): [unit: string, amount: number][] {
+  if (typeof cost !== "number") return Object.entries({ [DEFAULT_UNIT]: 1, ...cost });
+  const units = limits.map(({ unit = DEFAULT_UNIT }) => unit);
+  return units.filter((unit, index) => units.indexOf(unit) === index).map((unit) => [unit, cost]);
 }
 
 /** The cost that stands after a settle. A number replaces every unit, and an object only the units that it names. */
-export const settledCost = (charged: Cost, actual: Cost, limits: { unit?: string }[]): Cost =>
-  typeof actual === "number" ? actual : { ...amountsOf(charged, limits), ...actual };
+export function settledCost(charged: Cost, actual: Cost, limits: { unit?: string }[]): Cost {
+  return typeof actual === "number" ? actual : { ...Object.fromEntries(amountsOf(charged, limits)), ...actual };
+}

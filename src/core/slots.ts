@@ -26,6 +26,10 @@ function lockSlot(slots: Slots, penalties: Penalties | undefined): LockSlot | un
 export const isLog = (slot: Slot): slot is LimitSlot =>
   slot.algorithm !== "lockout" && ALGORITHMS[slot.algorithm].maxLimit !== undefined;
 
+/** The slots that a policy's limits and penalties use. */
+export const slotIdsOf = ({ limits, penalties }: { limits: Limit[]; penalties?: Penalties }): string[] =>
+  [...limits, ...(penalties ? [penalties] : [])].map(({ slot }) => slot);
+
 /** Replaces some slots, and drops those that no longer matter. */
 export function withSlots(slots: Slots, changed: [string, Slot][], nowMs: number): Slots {
   const next = new Map(slots);
@@ -124,5 +128,3 @@ export function take(slots: Slots, limits: Limit[], cost: Cost, nowMs: number, p
 /** Drops the named slots, or all of them. A balance was paid for, so it stays. */
 export const resetSlots = (slots: Slots, ids?: string[]): Slots =>
   new Map([...slots].filter(([id, { algorithm }]) => algorithm === "balance" || (ids && !ids.includes(id))));
-
-export { amend } from "./charge.ts";

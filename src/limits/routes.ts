@@ -1,16 +1,25 @@
+import * as z from "zod";
 import { currentConfig } from "../config/cache.ts";
+import { readStrictText } from "../http/body.ts";
 import { jsonReply } from "../http/reply.ts";
 import { type Route, route } from "../http/route.ts";
+import { isCsv, parseJsonRows, readRows, takesRows } from "../http/rows.ts";
 import { storedKey } from "../keys/stored-key.ts";
+import { MAX_ROWS_BYTES } from "../platform/bounds/requests.ts";
 import { limitHeaders } from "./http/headers.ts";
 import { refusalReply } from "./http/refusal.ts";
 import * as schemas from "./schemas.ts";
+import { assign, assignRows, grant } from "./worker/assign.ts";
 import { listAssignments } from "./worker/assignments-store.ts";
 import { limitBatch } from "./worker/batch.ts";
-import { assign, type FindGateCaller, limit, peek, reset, settle } from "./worker/operations.ts";
+import type { FindGateCaller } from "./worker/caller.ts";
+import { limit, peek, release, reset, settle } from "./worker/operations.ts";
 
 const post = { method: "POST", access: "key" } as const;
 const assignments = { path: "/admin/assignments", access: "admin" } as const;
+
+const assignmentRows = takesRows(schemas.assignRequest);
+const present = z.custom((value) => value !== undefined, 'is required: send a call such as {"key": "ada"}');
 
 export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
   route(
@@ -18,7 +27,8 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
       ...post,
       path: "/limit",
       summary: "Decide a call, and charge it if it is allowed",
-      body: schemas.limitRequest,
+      body: present,
+      documentedBody: z.union([schemas.limitRequest, schemas.limitAllRequest]),
       reply: schemas.decision,
       failures: {
         409: "The id was used with another policy or cost",
@@ -27,8 +37,9 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
       },
     },
     async ({ body }, c) => {
+      const request = schemas.parseLimitRequest(body);
       const config = await currentConfig(c.env);
-      const decision = await limit(c.env, config, body);
+      const decision = await limit(c.env, config, request);
       const headers = limitHeaders(decision, config.document.rateLimitHeaders, Date.now());
       return decision.allowed ? jsonReply(decision, 200, headers) : refusalReply(decision, headers);
     },
@@ -75,6 +86,16 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
   route(
     {
       ...post,
+      path: "/limit/release",
+      summary: "Free the place that a call holds in flight",
+      body: schemas.releaseRequest,
+      reply: schemas.released,
+    },
+    ({ body }, c) => release(c.env, body),
+  ),
+  route(
+    {
+      ...post,
       path: "/limit/reset",
       summary: "Start a key's limits afresh",
       body: schemas.resetRequest,
@@ -86,11 +107,27 @@ export const limitRoutes = (findGateCaller: FindGateCaller): Route[] => [
     {
       ...assignments,
       method: "PUT",
-      summary: "Put one caller on a plan",
-      body: schemas.assignRequest,
-      reply: schemas.assignment,
+      summary: "Put one caller on a plan, or up to 10,000 from an array or CSV",
+      ...assignmentRows,
+      documentedBody: z.union([schemas.assignRequest, assignmentRows.documentedBody]),
+      reply: z.union([schemas.assignment, schemas.assigned]),
     },
-    ({ body }, c) => assign(c.env, body, findGateCaller),
+    async (_, c) =>
+      isCsv(c)
+        ? assignRows(c.env, await readRows(c, schemas.assignRequest), findGateCaller)
+        : assign(c.env, parseJsonRows(await readStrictText(c, MAX_ROWS_BYTES)), findGateCaller),
+  ),
+  route(
+    {
+      method: "POST",
+      path: "/admin/grants",
+      access: "admin",
+      summary: "Add credit to a caller's balance, once for each id",
+      body: schemas.grantRequest,
+      reply: schemas.granted,
+      failures: { 409: "The id was used with another name or amount" },
+    },
+    ({ body }, c) => grant(c.env, body, findGateCaller),
   ),
   route(
     {

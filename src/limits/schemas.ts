@@ -1,9 +1,14 @@
 import * as z from "zod";
-import { limitList, limitSpec } from "../config/settings/policies.ts";
+import { cost as anyCost, billingDay, limitList, limitSpec } from "../config/settings/policies.ts";
 import { type Decision, REASONS } from "../core/decision.ts";
-import { MAX_BATCH_HITS } from "../platform/bounds/requests.ts";
+import { MAX_ALL_KEYS, MAX_KEEP_MS, MAX_SECRET_KEY_LENGTH } from "../platform/bounds/limits.ts";
+import { MAX_BATCH_HITS, MAX_TEXT_BYTES } from "../platform/bounds/requests.ts";
 import { parseAddress } from "../platform/input/address.ts";
-import { flagInQuery, secret, text, whole } from "../platform/input/fields.ts";
+import { duration } from "../platform/input/duration.ts";
+import { flagInQuery, isText, secret, text, whole } from "../platform/input/fields.ts";
+import { timeZone } from "../platform/input/time-zone.ts";
+import { validate } from "../platform/input/validate.ts";
+import { SECOND_MS } from "../platform/time.ts";
 
 const policy = z
   .union([text, limitSpec, limitList], {
@@ -11,57 +16,122 @@ const policy = z
   })
   .describe("A configured policy's name, one inline limit, or several that are charged all or none.");
 
-const cost = whole(0).describe("By default 1.");
+const cost = anyCost.optional().describe("A number for every limit, by default 1, or an amount of each unit.");
 const address = z
   .string()
   .refine((value) => parseAddress(value) !== undefined, "must be an IPv4 or IPv6 address")
   .optional()
   .describe("The caller's address, for the ranges in the policy's lists. It is not stored.");
 
-/** A key, or one of the gate's callers. */
-const subject = z.strictObject({
-  key: text.optional(),
+const key = z
+  .string()
+  .meta({ minLength: 1, maxLength: MAX_SECRET_KEY_LENGTH })
+  .describe(`Up to ${MAX_TEXT_BYTES} bytes, unless it is secret.`);
+
+/** A secret key is only hashed, so it can be longer than one that is stored. */
+const keyFits = z.refine<{ key?: string; secret?: boolean }>(
+  ({ key, secret }) =>
+    key === undefined ||
+    isText(key) ||
+    (secret === true && key !== "" && key.length <= MAX_SECRET_KEY_LENGTH && key.isWellFormed()),
+  {
+    path: ["key"],
+    error: `must be Unicode text of 1 to ${MAX_TEXT_BYTES} bytes, or with secret up to ${MAX_SECRET_KEY_LENGTH} characters`,
+  },
+);
+
+/** A request about one key. */
+const aboutKey = <Fields extends z.ZodRawShape>(fields: Fields) =>
+  z.strictObject({ key, secret, ...fields }).check(keyFits as z.core.$ZodCheck<unknown>);
+
+const subject = {
+  key: key.optional(),
   secret,
   site: text.optional().describe("With `rule` and `identity`, in place of `key`: the site's host."),
   rule: text.optional().describe("The rule's name."),
   identity: z
     .string()
     .min(1)
-    .max(16_384)
+    .max(MAX_SECRET_KEY_LENGTH)
     .optional()
     .describe(
       "The address or credential. Join combined ones with +. Write header:NAME=VALUE for a header that holds an address.",
     ),
-});
-export type Subject = z.output<typeof subject>;
+};
+export type Subject = z.output<z.ZodObject<typeof subject>>;
+
+/** A request about a key, or about one of the gate's callers. */
+const aboutSubject = <Fields extends z.ZodRawShape>(fields: Fields) =>
+  z.strictObject({ ...subject, ...fields }).check(keyFits as z.core.$ZodCheck<unknown>);
+
+const charge = { policy: policy.optional(), cost, address };
+
+const callId = {
+  id: text.optional().describe("A repeat of this id gets its first allowed decision again, uncharged."),
+  keepFor: duration(SECOND_MS, MAX_KEEP_MS)
+    .optional()
+    .describe("How long the id can be repeated and settled. By default, at least an hour."),
+};
+
+const keepsAnId = z.refine<{ id?: string; keepFor?: string }>(
+  ({ id, keepFor }) => keepFor === undefined || id !== undefined,
+  {
+    path: ["keepFor"],
+    error: "says how long an id is kept: add an id, or remove it",
+  },
+);
 
 /** Compiled, because it checks the busiest call. */
-export const limitRequest = z.compile(
-  z.strictObject({
-    key: text,
-    policy: policy.optional(),
-    cost: cost.optional(),
-    id: text
-      .optional()
-      .describe("A repeat of this id gets its first allowed decision again, uncharged, for at least an hour."),
-    secret,
-    address,
-  }),
-);
+export const limitRequest = z.compile(aboutKey({ ...charge, ...callId }).check(keepsAnId));
+export const limitAllRequest = z
+  .strictObject({
+    all: z
+      .array(aboutKey(charge))
+      .min(1, "needs at least one entry")
+      .max(MAX_ALL_KEYS, `holds at most ${MAX_ALL_KEYS} entries`)
+      .describe("Charged in turn. If one refuses, none stays charged."),
+    ...callId,
+  })
+  .check(keepsAnId);
 export const batchRequest = z
   .array(z.unknown(), { error: 'must be an array of limit calls, such as [{"key": "ada"}]' })
   .max(MAX_BATCH_HITS, `holds at most ${MAX_BATCH_HITS} calls: send the rest in another batch`)
   .pipe(z.array(limitRequest));
-export const peekRequest = subject.extend({ policy: policy.optional(), cost: cost.optional(), address });
-export const settleRequest = z.strictObject({ key: text, id: text, cost: whole(0).describe("0 is a refund."), secret });
-export const resetRequest = subject.extend({ policy: policy.optional() });
-export const assignRequest = subject.extend({ policy: text.nullable().describe("Null undoes the assignment.") });
+export const peekRequest = aboutSubject(charge);
+export const settleRequest = aboutKey({
+  id: text,
+  cost: anyCost.describe(
+    "A number replaces the whole cost, and 0 is a refund. An object replaces the units that it names.",
+  ),
+});
+export const releaseRequest = aboutKey({ id: text });
+export const resetRequest = aboutSubject({ policy: policy.optional() });
+export const assignRequest = aboutSubject({
+  policy: text.nullable().describe("Null undoes the assignment."),
+  timeZone: timeZone.optional().describe("Overrides the zone of this caller's calendar windows."),
+  billingDay: billingDay.optional(),
+});
+export const grantRequest = aboutSubject({
+  name: text.describe("The balance's name."),
+  amount: whole(1),
+  id: text.describe("A repeat of this id on this key adds nothing, for at least 90 days."),
+  deduct: z.boolean().optional().describe("Take the amount away instead."),
+});
 
 export type LimitRequest = z.output<typeof limitRequest>;
+export type LimitAllRequest = z.output<typeof limitAllRequest>;
 export type PeekRequest = z.output<typeof peekRequest>;
 export type SettleRequest = z.output<typeof settleRequest>;
+export type ReleaseRequest = z.output<typeof releaseRequest>;
 export type ResetRequest = z.output<typeof resetRequest>;
 export type AssignRequest = z.output<typeof assignRequest>;
+export type GrantRequest = z.output<typeof grantRequest>;
+
+/** Checks a call on one key or on several. Unlike a union, it reports only the faults of the form that was meant. */
+export function parseLimitRequest(value: unknown, whole?: string): LimitRequest | LimitAllRequest {
+  const isAll = typeof value === "object" && value !== null && "all" in value;
+  return isAll ? validate(limitAllRequest, value, whole) : validate(limitRequest, value, whole);
+}
 
 const budget = { limit: z.number(), remaining: z.number(), resetMs: z.number(), retryAfterMs: z.number().nullable() };
 
@@ -96,8 +166,15 @@ export type BatchDecision = z.output<typeof batchDecision>;
 export const batchDecisions = z.object({ decisions: z.array(batchDecision) });
 
 export const settled = z.object({
-  cost: z.number().describe("The cost that stands."),
+  cost: z.union([z.number(), z.record(z.string(), z.number())]).describe("The cost that stands."),
   applied: z.boolean().describe("False when the id had been settled before."),
+});
+
+export const released = z.object({ released: z.boolean().describe("False when the id held no place any more.") });
+
+export const granted = z.object({
+  balance: z.number().describe("The credit now. It is negative for a debt."),
+  applied: z.boolean().describe("False when the id had been used before."),
 });
 
 export const wasReset = z.object({ reset: z.literal(true) });
@@ -109,6 +186,12 @@ export const assignment = z.object({
   billingDay: z.number().optional(),
 });
 export type Assignment = z.output<typeof assignment>;
+
+export const assigned = z.object({
+  assigned: z.number().describe("How many different callers the rows named."),
+  ignored: z.array(z.string()).describe("The CSV columns that were left out."),
+});
+export type Assigned = z.output<typeof assigned>;
 
 export const assignmentsQuery = z.strictObject({
   key: text.optional(),

@@ -1,24 +1,36 @@
-// What a key's home does for each limit call.
+// How a key's home decides a limit call. corrections.ts has what can happen to the charge afterwards.
+import type { Calendar } from "../../core/calendar.ts";
+import { marksOf } from "../../core/charge.ts";
+import { amountOf, amountsOf, type Cost } from "../../core/cost.ts";
 import { SparseRing } from "../../core/counters/sparse-ring.ts";
 import { type Decision, inShadow, stateless } from "../../core/decision.ts";
-import type { Limit } from "../../core/limit.ts";
-import { amend, isLog, peek, type Slots, take } from "../../core/slots.ts";
-import { MAX_LIMITS_PER_KEY, MAX_LOGS_PER_KEY } from "../../platform/bounds/limits.ts";
+import { isConcurrency, type Limit, withCalendar } from "../../core/limit.ts";
+import type { Penalties } from "../../core/penalties.ts";
+import { peek, slotIdsOf, type Taken, take } from "../../core/slots.ts";
 import { secondOf } from "../../platform/time.ts";
-import { DEFAULT_UNIT } from "../usage/counts.ts";
-import type { Key, KeyState } from "./key-state.ts";
+import { type Attempt, earlierRefusal, noteRefusal, relyOn } from "./attempts.ts";
+import { isOverfull, type Key, type KeyState, setSlots } from "./key-state.ts";
 import { keyPacker } from "./packer.ts";
-import { addReceipt, type Charge, findReceipt, hasRoomForReceipt, replaceReceipt } from "./receipts.ts";
+import { addReceipt, findReceipt, hasRoomForReceipt, type KeyCharge, replaceReceipt } from "./receipts.ts";
 import { countRefusals } from "./refusals.ts";
+
+export interface CallId {
+  id: string;
+  /** The policy and cost that were asked for. A repeat must ask for the same. */
+  request: string;
+  keepMs?: number;
+  attempt?: Attempt;
+}
 
 export interface LimitCall {
   limits: Limit[];
-  cost: number;
-  /** A `blocked` call reaches the object only in shadow mode, to be counted. */
+  penalties?: Penalties;
+  cost: Cost;
+  /** A `blocked` call reaches the home only in shadow mode, to be counted. */
   mode?: "shadow" | "exempt" | "blocked";
   /** The plan that `limits` were picked for. Absent when plans do not apply. */
   plan?: string | null;
-  id?: { id: string; request: string };
+  id?: CallId;
   /** For a lease: take up to this much in all, if it is there. */
   block?: number;
   /** The policy's name, for the sums by policy. Empty for inline limits. */
@@ -32,11 +44,17 @@ export interface LimitCall {
 export interface Charged {
   decision: Decision;
   atMs: number;
-  /** What was spent: the cost, a block, or 0. */
+  /** The requests that were spent: those of the cost, a whole block, or 0. */
   spent: number;
+  /** The key's reset generation. */
   resets: number;
+  marks?: number[];
+  /** The key's own zone and billing day. */
+  calendar?: Calendar;
   /** Packed limit states, sent when the same call would now be refused, so that the edge can answer for a moment. */
   slots?: string;
+  /** The id had been charged before, by this attempt if it was part of an `all`. */
+  repeatOf?: { attempt?: string };
 }
 
 export type ChargeFault = "id_conflict" | "too_many_ids" | "too_many_limits";
@@ -52,42 +70,29 @@ const wrongPlan = ({ plan }: KeyState, call: LimitCall): WrongPlan | false =>
   call.plan !== undefined && call.plan !== (plan ?? null) && { plan: plan ?? null };
 
 /** The decision for a caller who is on one of the policy's lists. */
-const listed = ({ mode, limits }: LimitCall): Decision | undefined =>
-  mode === "exempt" || mode === "blocked" ? stateless(mode === "exempt" ? mode : "shadow", limits, 0) : undefined;
-
-function isOverfull(slots: Slots): boolean {
-  return (
-    slots.size > MAX_LOGS_PER_KEY &&
-    (slots.size > MAX_LIMITS_PER_KEY || [...slots.values()].filter(isLog).length > MAX_LOGS_PER_KEY)
-  );
+function listed({ mode, limits }: LimitCall): Decision | undefined {
+  if (mode === "exempt") return stateless(mode, limits, 0);
+  return mode === "blocked" ? inShadow(stateless(mode, limits, null)) : undefined;
 }
 
 /** A shadow policy charges its own limits, but nothing that could be billed. */
 const addsToUsed = ({ counted, mode }: LimitCall): boolean => counted && !mode;
 
-export function chargeOf({ decision, atMs, spent, resets }: Charged, call: LimitCall): Charge {
-  const limits = decision.reason === "ok" ? call.limits : [];
+/** What an allowed call was charged. For a lease, that is the call's own part of the block. */
+export function chargeIn({ decision, atMs, resets, marks, calendar }: Charged, call: LimitCall): KeyCharge {
+  const limits = decision.reason === "ok" ? withCalendar(call.limits, calendar) : [];
   const resetsMs = decision.limits.map(({ resetMs }) => resetMs);
-  return { atMs, cost: spent, resets, limits, resetsMs, counted: addsToUsed(call) };
+  return { atMs, cost: call.cost, resets, limits, resetsMs, marks, counted: addsToUsed(call) };
 }
 
-function setSlots(state: KeyState, slots: Slots): void {
-  const { resets } = state;
-  if (resets) {
-    state.slotResets = new Map(
-      [...slots.keys()].map((id) => [id, state.slots.has(id) ? (state.slotResets.get(id) ?? 0) : resets]),
-    );
-  }
-  state.slots = slots;
-}
-
-function count(key: Key, call: LimitCall, { decision: { allowed, reason }, spent }: Charged, calls: number): void {
+function count(key: Key, call: LimitCall, { allowed, reason }: Decision, spent: Cost): void {
   const { state, usage, nowMs } = key;
-  const { policy, counted } = call;
+  const { policy, counted, cost } = call;
   if (!allowed) {
     countRefusals(key, { atMs: nowMs, policy, reason, calls: 1, counted });
     return;
   }
+  const calls = spent === cost ? 1 : Math.floor(amountOf(spent) / amountOf(cost));
   new SparseRing(state.ring).hit(secondOf(nowMs), calls);
   usage.addDecisions(policy, reason, calls);
   if (!counted) return;
@@ -95,18 +100,59 @@ function count(key: Key, call: LimitCall, { decision: { allowed, reason }, spent
   today.hits += calls;
   today.allowed += calls;
   if (reason === "shadow") today.shadowed++;
-  if (addsToUsed(call)) usage.addUsed(nowMs, DEFAULT_UNIT, spent);
+  if (!addsToUsed(call)) return;
+  for (const [unit, amount] of amountsOf(spent, call.limits)) usage.addUsed(nowMs, unit, amount);
 }
+
+/** The reply to an id that is known already, if it is. */
+function repeat(key: Key, { id, request, attempt }: CallId): LimitReply | undefined {
+  const unspent = { atMs: key.nowMs, spent: 0, resets: 0 };
+  const receipt = findReceipt(key, id);
+  if (!receipt) {
+    const refusal = attempt && earlierRefusal(key, attempt);
+    return refusal && { decision: refusal, ...unspent };
+  }
+  if (receipt.request !== request) return "id_conflict";
+  if (attempt) replaceReceipt(key, id, relyOn(receipt, attempt));
+  return { decision: receipt.decision, ...unspent, repeatOf: { attempt: receipt.attempt } };
+}
+
+function remember(key: Key, call: LimitCall, { id, request, keepMs, attempt }: CallId, charged: Charged): void {
+  const { decision } = charged;
+  if (decision.allowed) {
+    const charge = chargeIn(charged, call);
+    addReceipt(key, id, { request, decision, charge, keepMs, attempt: attempt?.id, repeated: attempt?.joined });
+  } else if (attempt) noteRefusal(key, attempt, decision);
+}
+
+/** What the call takes: its cost or, for a lease, as much of the block as is there. */
+function amountToTake({ state, nowMs }: Key, { cost, block }: LimitCall, limits: Limit[]): Cost {
+  if (block === undefined) return cost;
+  const left = peek(state.slots, limits, 0, nowMs).limits.map(({ remaining }) => remaining);
+  return Math.max(amountOf(cost), Math.min(block, ...left));
+}
+
+function spend({ state, nowMs }: Key, call: LimitCall, limits: Limit[], amount: Cost): Taken | "too_many_limits" {
+  const fromList = listed(call);
+  if (fromList) return { decision: fromList, slots: state.slots };
+  const { decision, slots } = take(state.slots, limits, amount, nowMs, call.penalties);
+  if (call.mode !== "shadow") return isOverfull(slots) ? "too_many_limits" : { decision, slots };
+  // A shadow policy never fails a call, not even when the key has no room for its states.
+  if (isOverfull(slots)) return { decision: inShadow(stateless("shadow", limits, 0)), slots: state.slots };
+  return { decision: inShadow(decision), slots };
+}
+
+/** Whether the edge could refuse the same call if it came again. One that holds a place has an id, and always comes here. */
+const isUsedUp = ({ allowed, limits }: Decision, call: LimitCall): boolean =>
+  !call.mode &&
+  !call.limits.some(isConcurrency) &&
+  (!allowed || limits.some(({ remaining, unit }) => remaining < amountOf(call.cost, unit)));
 
 export function charge(key: Key, call: LimitCall): LimitReply {
   const { state, nowMs } = key;
-  const { limits, cost, mode, id, block } = call;
-  const first = id && findReceipt(key, id.id);
-  if (first) {
-    return first.request === id.request
-      ? { decision: first.decision, atMs: nowMs, spent: 0, resets: 0 }
-      : "id_conflict";
-  }
+  const { id } = call;
+  const repeated = id && repeat(key, id);
+  if (repeated) return repeated;
   if (id && !hasRoomForReceipt(key)) return "too_many_ids";
   const redirect = (call.ordered && key.skipped) || wrongPlan(state, call);
   if (redirect) {
@@ -114,64 +160,35 @@ export function charge(key: Key, call: LimitCall): LimitReply {
     return redirect;
   }
 
-  const available =
-    block === undefined
-      ? 0
-      : Math.min(block, ...peek(state.slots, limits, 0, nowMs).limits.map(({ remaining }) => remaining));
-  const amount = Math.max(cost, available);
-  const fromList = listed(call);
-  const taken = fromList ? { decision: fromList, slots: state.slots } : take(state.slots, limits, amount, nowMs);
-  if (isOverfull(taken.slots)) return "too_many_limits";
-  setSlots(state, taken.slots);
+  const { calendar } = state;
+  const limits = withCalendar(call.limits, calendar);
+  const amount = amountToTake(key, call, limits);
+  const taken = spend(key, call, limits, amount);
+  if (typeof taken === "string") return taken;
+  const { decision, slots } = taken;
+  setSlots(state, slots);
+  count(key, call, decision, amount);
 
-  const decision = mode === "shadow" ? inShadow(taken.decision) : taken.decision;
-  const spent = decision.reason === "ok" ? amount : 0;
-  const charged: Charged = { decision, atMs: nowMs, spent, resets: state.resets ?? 0 };
-  count(key, call, charged, amount > cost ? Math.floor(amount / cost) : 1);
-  if (id && decision.allowed)
-    addReceipt(key, id.id, { request: id.request, decision, charge: chargeOf(charged, call) });
-  if (!mode && (!decision.allowed || decision.remaining < cost)) {
-    const asked = new Map([...state.slots].filter(([slot]) => limits.some((limit) => limit.slot === slot)));
-    charged.slots = keyPacker.pack(asked, nowMs);
+  const spent = decision.reason === "ok" ? amountOf(amount) : 0;
+  const charged: Charged = {
+    decision,
+    atMs: nowMs,
+    spent,
+    resets: state.resets ?? 0,
+    marks: marksOf(slots, limits),
+    calendar,
+  };
+  if (id) remember(key, call, id, charged);
+  if (isUsedUp(decision, call)) {
+    const asked = slotIdsOf(call);
+    charged.slots = keyPacker.pack(new Map([...slots].filter(([slot]) => asked.includes(slot))), nowMs);
   }
   return charged;
 }
 
-export function look({ state, nowMs }: Key, call: LimitCall): Decision | WrongPlan {
-  const decision = listed(call) ?? peek(state.slots, call.limits, call.cost, nowMs);
+/** Decides as `charge` would, and changes nothing. */
+export function peekAt({ state, nowMs }: Key, call: LimitCall): Decision | WrongPlan {
+  const limits = withCalendar(call.limits, state.calendar);
+  const decision = listed(call) ?? peek(state.slots, limits, call.cost, nowMs, call.penalties);
   return wrongPlan(state, call) || (call.mode === "shadow" ? inShadow(decision) : decision);
-}
-
-/** Changes an earlier charge to `cost`. Nothing is refunded to a limit that was reset since. */
-export function recharge({ state, usage, nowMs }: Key, earlier: Charge, cost: number): void {
-  const change = cost - earlier.cost;
-  if (earlier.counted) usage.addUsed(earlier.atMs, DEFAULT_UNIT, change);
-  for (const [index, limit] of earlier.limits.entries()) {
-    if (change < 0 && (state.slotResets.get(limit.slot) ?? 0) > earlier.resets) continue;
-    const wholeAtMs = earlier.atMs + (earlier.resetsMs[index] ?? 0);
-    setSlots(state, amend(state.slots, limit, { atMs: earlier.atMs, wholeAtMs }, change, nowMs));
-  }
-}
-
-export interface Settled {
-  /** The cost that stands. */
-  cost: number;
-  /** False when the id had been settled before, and nothing changed. */
-  applied: boolean;
-}
-
-export function settle(key: Key, { id, cost }: { id: string; cost: number }): Settled | null {
-  const receipt = findReceipt(key, id);
-  if (!receipt) return null;
-  if (receipt.settledCost !== undefined) return { cost: receipt.settledCost, applied: false };
-  recharge(key, receipt.charge, cost);
-  replaceReceipt(key, id, { ...receipt, settledCost: cost });
-  return { cost, applied: true };
-}
-
-/** Starts these limits afresh, or all of them. */
-export function reset({ state }: Key, { slots }: { slots?: string[] }): null {
-  state.resets = (state.resets ?? 0) + 1;
-  setSlots(state, new Map([...state.slots].filter(([slot]) => slots && !slots.includes(slot))));
-  return null;
 }

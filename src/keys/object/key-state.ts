@@ -1,6 +1,8 @@
+import type { Calendar } from "../../core/calendar.ts";
 import { type Buckets, noBuckets, SparseRing } from "../../core/counters/sparse-ring.ts";
 import type { Reason } from "../../core/decision.ts";
-import type { Slots } from "../../core/slots.ts";
+import { isLog, type Slots } from "../../core/slots.ts";
+import { MAX_LIMITS_PER_KEY, MAX_LOGS_PER_KEY } from "../../platform/bounds/limits.ts";
 import { LAST_REFUSAL_MS } from "../../platform/bounds/usage.ts";
 import { SECOND_MS } from "../../platform/time.ts";
 import { NEVER } from "../../pools/map/lines.ts";
@@ -31,6 +33,8 @@ export interface KeyState {
   slotResets: Map<string, number>;
   /** The policy that this caller was assigned. It never expires. */
   plan?: string;
+  /** The zone and billing day of that assignment. */
+  calendar?: Calendar;
   refused?: Buckets;
   lastRefusal?: Refusal;
 }
@@ -52,6 +56,21 @@ export const newKeyState = (): KeyState => ({
   hitIdCounts: new Map(),
   slotResets: new Map(),
 });
+
+export const isOverfull = (slots: Slots): boolean =>
+  slots.size > MAX_LOGS_PER_KEY &&
+  (slots.size > MAX_LIMITS_PER_KEY || [...slots.values()].filter(isLog).length > MAX_LOGS_PER_KEY);
+
+/** Replaces the limit states, and notes the reset generation in which each new one began. */
+export function setSlots(state: KeyState, slots: Slots): void {
+  const { resets } = state;
+  if (resets) {
+    state.slotResets = new Map(
+      [...slots.keys()].map((id) => [id, state.slots.has(id) ? (state.slotResets.get(id) ?? 0) : resets]),
+    );
+  }
+  state.slots = slots;
+}
 
 /** From when the state holds nothing that matters. */
 function expiryOf({ ring, slots, receiptCounts, hitIdCounts, plan, lastRefusal }: KeyState): number {

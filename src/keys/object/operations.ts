@@ -1,13 +1,15 @@
 // All that can be done to a key. Inputs and replies cross between releases as JSON: see pools/wire.ts for the rule.
-import { charge, look, recharge, reset, settle } from "./charging.ts";
+import type { Calendar } from "../../core/calendar.ts";
+import { charge, peekAt } from "./charging.ts";
+import { refund, release, reset, settle, undo } from "./corrections.ts";
 import { countHits, knowsHitId, readRecent } from "./counting.ts";
+import { applyGrant } from "./grants.ts";
 import type { Key } from "./key-state.ts";
-import type { Charge } from "./receipts.ts";
 import { takeRefusalReport } from "./refusals.ts";
 
 /** These change nothing, so the state is not written after them. */
 export const READS = {
-  peek: look,
+  peek: peekAt,
   plan: ({ state }: Key, _: null) => state.plan ?? null,
   recent: (key: Key, _: null) => readRecent(key),
   knownHitIds: (key: Key, members: string[]) => members.filter((member) => knowsHitId(key, member)),
@@ -17,15 +19,15 @@ const CHANGES = {
   hits: countHits,
   limit: charge,
   settle,
+  release,
+  refund,
+  undo,
   reset,
+  grant: applyGrant,
   refused: takeRefusalReport,
-  /** Not safe to repeat. */
-  refund(key: Key, earlier: Charge): null {
-    recharge(key, earlier, 0);
-    return null;
-  },
-  assign({ state }: Key, { plan }: { plan: string | null }): null {
+  assign({ state }: Key, { plan, calendar }: { plan: string | null; calendar?: Calendar }): null {
     state.plan = plan ?? undefined;
+    state.calendar = calendar;
     return null;
   },
 };

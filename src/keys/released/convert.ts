@@ -13,7 +13,7 @@ import { HOUSEKEEPING, type HomeStore } from "../../pools/object/store.ts";
 import type { KeySettings } from "../family.ts";
 import { addHitId } from "../object/counting.ts";
 import { type Key, newKeyState, writeKeyState } from "../object/key-state.ts";
-import { addReceipt, type Charge, type Receipt } from "../object/receipts.ts";
+import { addReceipt, type KeyCharge, type Receipt } from "../object/receipts.ts";
 import { type Totals, UsageDelta } from "../usage/counts.ts";
 
 interface ReleasedState {
@@ -31,7 +31,7 @@ interface ReleasedState {
   plan: string | null;
 }
 
-type ReleasedReceipt = Omit<Receipt, "charge"> & { bill: Charge };
+type ReleasedReceipt = Omit<Receipt, "charge"> & { bill: KeyCharge };
 
 /** The totals that it had yet to send to D1. */
 const UNDELIVERED = `${HOUSEKEEPING}undelivered`;

@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
+import type { Calendar } from "../../core/calendar.ts";
+import type { Cost } from "../../core/cost.ts";
 import type { Decision } from "../../core/decision.ts";
-import type { Limit } from "../../core/limit.ts";
-import { isLog, peek, type Slots } from "../../core/slots.ts";
+import { withCalendar } from "../../core/limit.ts";
+import { isLog, peek, type Slots, slotIdsOf } from "../../core/slots.ts";
 import type { Charged } from "../../keys/object/charging.ts";
 import { keyPacker } from "../../keys/object/packer.ts";
 import {
@@ -10,12 +12,16 @@ import {
   REFUSAL_TRUST_MS,
   REFUSED_POLICIES_PER_KEY,
 } from "../../platform/bounds/limits.ts";
+import type { AppliedPolicy } from "../worker/policy.ts";
+
+type Rules = Pick<AppliedPolicy, "limits" | "penalties">;
 
 /** The limit states that one call was answered with. */
 interface Snapshot {
   slots: Slots;
   /** The slots that were asked about. Those that `slots` lacks were whole. */
   asked: Set<string>;
+  calendar?: Calendar;
   /** The configuration that it was taken under. */
   revision: number;
   objectMs: number;
@@ -53,13 +59,21 @@ export class RefusalCache {
   });
   #tickets = 0;
 
-  refusal(key: string, limits: Limit[], cost: number, revision: number, nowMs: number): Decision | undefined {
+  refusal(key: string, rules: Rules, cost: Cost, revision: number, nowMs: number): Decision | undefined {
     const entry = this.#entries.get(key);
     // A limit that is absent from a snapshot may be in use, which would make the figures wrong.
-    const snapshot = entry?.snapshots.find(({ asked }) => limits.every(({ slot }) => asked.has(slot)));
+    const snapshot = entry?.snapshots.find(({ asked }) => slotIdsOf(rules).every((slot) => asked.has(slot)));
     if (!snapshot || !isTrusted(snapshot, revision, nowMs)) return undefined;
-    const decision = peek(snapshot.slots, limits, cost, snapshot.objectMs + nowMs - snapshot.localMs);
-    return decision.allowed ? undefined : decision;
+    const { slots, calendar, objectMs, localMs } = snapshot;
+    const decision = peek(
+      slots,
+      withCalendar(rules.limits, calendar),
+      cost,
+      objectMs + nowMs - localMs,
+      rules.penalties,
+    );
+    // A refusal that starts a lockout has to be stored, so the object must make it.
+    return decision.allowed || (rules.penalties && decision.reason !== "locked_out") ? undefined : decision;
   }
 
   /** Call this before asking the object. It returns the ticket for `learn`. */
@@ -67,15 +81,23 @@ export class RefusalCache {
     return ++this.#tickets;
   }
 
-  learn(key: string, ticket: number, limits: Limit[], { slots, atMs }: Charged, revision: number, nowMs: number): void {
+  learn(key: string, ticket: number, rules: Rules, reply: Charged, revision: number, nowMs: number): void {
+    const { slots, calendar, atMs } = reply;
     const entry = this.#entries.peek(key);
     if (entry ? ticket < entry.ticket : !slots) return;
-    const asked = new Set(limits.map(({ slot }) => slot));
+    const asked = new Set(slotIdsOf(rules));
     const snapshots = (entry?.snapshots ?? []).filter(
-      (other) => isTrusted(other, revision, nowMs) && !limits.some(({ slot }) => other.asked.has(slot)),
+      (other) => isTrusted(other, revision, nowMs) && asked.isDisjointFrom(other.asked),
     );
     if (slots)
-      snapshots.push({ slots: keyPacker.unpack<Slots>(slots), asked, revision, objectMs: atMs, localMs: nowMs });
+      snapshots.push({
+        slots: keyPacker.unpack<Slots>(slots),
+        asked,
+        calendar,
+        revision,
+        objectMs: atMs,
+        localMs: nowMs,
+      });
     this.#entries.set(key, {
       ticket,
       snapshots: snapshots.slice(-REFUSED_POLICIES_PER_KEY),

@@ -27,9 +27,6 @@ export async function writeAssignments(db: D1Database, assignments: Assignment[]
   if (statements.length > 0) await db.batch(statements);
 }
 
-export const writeAssignment = (db: D1Database, assignment: Assignment): Promise<void> =>
-  writeAssignments(db, [assignment]);
-
 interface Row {
   key: string;
   policy: string;

@@ -1,6 +1,6 @@
 // What happens when a key's home is slow or away.
 import type { Config } from "../../config/cache.ts";
-import { type Decision, stateless } from "../../core/decision.ts";
+import { type Decision, inShadow, stateless } from "../../core/decision.ts";
 import { keyRouter } from "../../keys/keys.ts";
 import { BATCH_EXTRA_MS } from "../../platform/bounds/limits.ts";
 import { isOverloaded } from "../../platform/objects/stubs.ts";
@@ -11,9 +11,9 @@ import { SECOND_MS } from "../../platform/time.ts";
 import { EntryFault } from "../../pools/worker/router.ts";
 import type { Failure } from "../isolate/breaker.ts";
 import { edgeOf } from "../isolate/caches.ts";
+import type { Call } from "./call.ts";
 import { countDegraded } from "./degraded-store.ts";
-import type { Question } from "./plans.ts";
-import type { Terms } from "./policy.ts";
+import type { AppliedPolicy } from "./policy.ts";
 
 /** The decision that stands in for the object's reply. */
 export class Fallback {
@@ -21,10 +21,11 @@ export class Fallback {
 }
 
 /** An overloaded object refuses whatever the policy says, or flooding a key would remove its limit. */
-function fallBack(env: Env, { policy, limits, standing }: Terms, failure: Failure): Fallback {
-  if (standing === "exempt") return new Fallback(stateless("exempt", limits, 0));
+function fallBack(env: Env, { policy, limits, listing }: AppliedPolicy, failure: Failure): Fallback {
+  if (listing === "exempt") return new Fallback(stateless("exempt", limits, 0));
   countDegraded(env, Date.now());
-  const open = policy.shadow || (failure === "unreachable" && policy.onFailure === "open");
+  if (policy.shadow) return new Fallback(inShadow(stateless("degraded", limits, 0)));
+  const open = failure === "unreachable" && policy.onFailure === "open";
   return new Fallback(stateless("degraded", limits, open ? 0 : SECOND_MS));
 }
 
@@ -32,23 +33,23 @@ function fallBack(env: Env, { policy, limits, standing }: Terms, failure: Failur
 export async function guarded<Reply>(
   env: Env,
   config: Config,
-  { caller, batch }: Question,
-  terms: Terms,
-  call: () => Promise<Reply>,
+  { caller, batch }: Call,
+  applied: AppliedPolicy,
+  send: () => Promise<Reply>,
 ): Promise<Reply | Fallback> {
   const { breaker } = edgeOf(env);
   const home = (): string => keyRouter.homeOf(env, config, caller.key);
   const open = !breaker.allClosed && breaker.blocks(home(), Date.now());
-  if (open) return fallBack(env, terms, open);
+  if (open) return fallBack(env, applied, open);
   try {
-    const reply = await within(terms.policy.timeoutMs + (batch ? BATCH_EXTRA_MS : 0), call());
+    const reply = await within(applied.policy.timeoutMs + (batch ? BATCH_EXTRA_MS : 0), send());
     if (!breaker.allClosed) breaker.succeeded(home());
     return reply;
   } catch (error) {
     const failure = isOverloaded(error) ? "overloaded" : "unreachable";
     // A fault of one key must not shut the other keys out of its pool.
     if (!(error instanceof EntryFault)) breaker.failed(home(), failure, Date.now());
-    logFault("decision_degraded", error, { policy: terms.policy.name, failure, onFailure: terms.policy.onFailure });
-    return fallBack(env, terms, failure);
+    logFault("decision_degraded", error, { policy: applied.policy.name, failure, onFailure: applied.policy.onFailure });
+    return fallBack(env, applied, failure);
   }
 }

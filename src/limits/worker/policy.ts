@@ -113,19 +113,18 @@ export function requirePolicy(policies: Policies, ref: PolicyRef = "default"): P
   );
 }
 
-/** What applies to one caller. */
-export interface Terms {
+/** What applies to one caller, after their plan, the overrides and the lists. */
+export interface AppliedPolicy {
   policy: Policy;
   limits: Limit[];
   penalties?: Penalties;
-  standing: "limited" | "exempt" | "blocked";
+  /** The list that the caller is on, if any. */
+  listing?: "exempt" | "blocked";
 }
 
-function standingUnder(policy: Policy, caller: Caller): Terms["standing"] {
-  if (policy.blocked.hasName(caller) || policy.blocked.hasAddress(caller)) return "blocked";
-  return policy.exempt.hasAddress(caller) || (!caller.unverified && policy.exempt.hasName(caller))
-    ? "exempt"
-    : "limited";
+function listingIn({ blocked, exempt }: Policy, caller: Caller): AppliedPolicy["listing"] {
+  if (blocked.hasName(caller) || blocked.hasAddress(caller)) return "blocked";
+  return exempt.hasAddress(caller) || (!caller.unverified && exempt.hasName(caller)) ? "exempt" : undefined;
 }
 
 /** A client must not be able to claim an address's override by sending that address as its credential. */
@@ -133,9 +132,14 @@ const overrideFor = ({ overrides }: Policy, caller: Caller): Limit[] | undefined
   overrides.find(caller, (name) => !(caller.unverified && parseRange(name)));
 
 /** An assigned plan replaces the policy that was asked for, but not that policy's lists. */
-export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller): Terms {
-  const listed = standingUnder(asked, caller);
-  const policy = (listed === "limited" && plan) || asked;
-  const standing = policy === asked ? listed : standingUnder(policy, caller);
-  return { policy, limits: overrideFor(policy, caller) ?? policy.limits, penalties: policy.penalties, standing };
+export function applyPolicy(asked: Policy, plan: Policy | undefined, caller: Caller): AppliedPolicy {
+  const listed = listingIn(asked, caller);
+  const policy = (!listed && plan) || asked;
+  const listing = policy === asked ? listed : listingIn(policy, caller);
+  return { policy, limits: overrideFor(policy, caller) ?? policy.limits, penalties: policy.penalties, listing };
+}
+
+export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller) {
+  const applied = applyPolicy(asked, plan, caller);
+  return { ...applied, standing: applied.listing ?? "limited" };
 }

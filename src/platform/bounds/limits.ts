@@ -53,3 +53,7 @@ export const MAX_SECRET_KEY_LENGTH = 16_384;
 export const DAY_STARTS_PER_ZONE = 128;
 /** One bound value holds 2 MB, and an assignment with the longest names, escaped, is just over 3 KB of JSON. */
 export const ASSIGNMENTS_PER_STATEMENT = 500;
+/** Assignments that are sent to the keys' homes together. After an upgrade, a pool asks an object about each new key. */
+export const ASSIGNMENTS_AT_ONCE = 500;
+/** Longer than a request with 8 keys can be under way, at the longest timeout and with every plan guessed wrongly once. */
+export const REFUSED_ATTEMPT_MS = 2 * MAX_ALL_KEYS * MAX_TIMEOUT_MS;

@@ -5,10 +5,13 @@ const encoder = new TextEncoder();
 const fits = (value: string): boolean =>
   value.length * 3 <= MAX_TEXT_BYTES || encoder.encode(value).length <= MAX_TEXT_BYTES;
 
-/** A key, id or name. Half a surrogate pair has no UTF-8 form, so two such texts would collide in storage. */
+/** Half a surrogate pair has no UTF-8 form, so two such texts would collide in storage. */
+export const isText = (value: string): boolean => value !== "" && fits(value) && value.isWellFormed();
+
+/** A key, id or name. */
 export const text = z
   .string()
-  .refine((value) => value !== "" && fits(value) && value.isWellFormed(), {
+  .refine(isText, {
     error: `must be Unicode text of 1 to ${MAX_TEXT_BYTES} bytes`,
   })
   .meta({ minLength: 1, maxLength: MAX_TEXT_BYTES });

@@ -1,0 +1,35 @@
+// The problems that stand for the faults that a key's home reports.
+import type { ChargeFault } from "../../keys/object/charging.ts";
+import type { GrantFault } from "../../keys/object/grants.ts";
+import { MAX_LIVE_IDS } from "../../platform/bounds/hits.ts";
+import { MAX_BALANCE, MAX_LIMITS_PER_KEY, MAX_LOGS_PER_KEY } from "../../platform/bounds/limits.ts";
+import { invalid, Problem, unavailable } from "../../platform/input/problem.ts";
+import type { FieldError } from "../../platform/input/validate.ts";
+
+function tooManyLimits(field: string): Problem {
+  const bound = `${MAX_LIMITS_PER_KEY} limits in use, ${MAX_LOGS_PER_KEY} of them sliding logs or concurrency limits`;
+  return invalid(field, `a key can have ${bound}: reset it, or use another key`, "too_many_limits");
+}
+
+const idConflict = (what: string): Problem =>
+  new Problem(409, "id_conflict", `id: was used on this key with another ${what}. Use a new id.`);
+
+export const CHARGE_FAULTS: Record<ChargeFault, () => Problem> = {
+  id_conflict: () => idConflict("policy or cost"),
+  too_many_ids: () =>
+    unavailable("too_many_ids", `This key holds ${MAX_LIVE_IDS} live ids. Retry later, or send no id.`),
+  too_many_limits: () => tooManyLimits("policy"),
+};
+
+export const GRANT_FAULTS: Record<GrantFault, () => Problem> = {
+  id_conflict: () => idConflict("name or amount"),
+  balance_too_large: () => invalid("amount", `would take the balance past ${MAX_BALANCE}`, "balance_too_large"),
+  too_many_limits: () => tooManyLimits("name"),
+};
+
+/** Puts `prefix`, such as "3.", before the field that a 422 names. Any other error is returned as it is. */
+export function atEntry(prefix: string, error: unknown): unknown {
+  if (!(error instanceof Problem) || error.status !== 422) return error;
+  const errors = (error.fields.errors as FieldError[]).map((each) => ({ ...each, field: prefix + each.field }));
+  return new Problem(422, error.code, prefix + error.message, { ...error.fields, errors });
+}
