@@ -152,8 +152,11 @@ export class PackedMap {
     const allowedSize = changesAllowed(this.#memoryId, stamp.clockMs);
     const allowedRows = Math.min(MAX_LOG_ROWS, Math.max(MIN_LOG_ROWS, LOG_ROWS_PER_PAGE * this.#pages.list.length));
     const log = this.#log;
-    for (let oldest = this.#releaseLog(); oldest; oldest = this.#releaseLog()) {
-      if (this.#changesSize <= allowedSize && log.rows < allowedRows && log.characters <= allowedSize) break;
+    const isOver = (): boolean =>
+      this.#changesSize > allowedSize || log.rows >= allowedRows || log.characters > allowedSize;
+    // A page for each record always keeps up, and a small commit is never held up by a long backlog.
+    let pagesLeft = this.#uncommitted.size + 1;
+    for (let oldest = this.#releaseLog(); oldest && pagesLeft-- > 0 && isOver(); oldest = this.#releaseLog()) {
       this.#writePage(oldest);
     }
     log.append([...this.#uncommitted.values()], stamp);
