@@ -9,7 +9,7 @@
 import { MAX_BACKOFF_MS } from "../../platform/bounds/delivery.ts";
 import { linesOf } from "../map/lines.ts";
 import type { MoveReply, MoveStep } from "../wire.ts";
-import { deleteEntry } from "./entry.ts";
+import { deleteEntry, idIn } from "./entry.ts";
 import type { HomeStore } from "./store.ts";
 
 const MARKS = "a";
@@ -21,7 +21,8 @@ export interface Source {
 }
 
 interface Mark extends Source {
-  copied: boolean;
+  /** The name of the first record that has not been copied yet. Absent once all have. */
+  next?: string;
 }
 
 /** Sends a step to the former home. */
@@ -67,8 +68,9 @@ export class Arrivals<Settings> {
 
   /** Moves here those of `ids` that one former home has, and returns them. */
   async fetch(ids: string[], source: Source, ask: Ask): Promise<Set<string>> {
-    const uncopied = ids.filter((id) => !this.#marks.get(id)?.copied);
-    if (uncopied.length > 0) await this.#copy(uncopied, source, ask);
+    const unmarked = ids.filter((id) => !this.#marks.has(id));
+    for (const id of ids) await this.#copy([id], this.#marks.get(id)?.next, source, ask);
+    if (unmarked.length > 0) await this.#copy(unmarked, "", source, ask);
     const moved = ids.filter((id) => this.#marks.has(id));
     if (moved.length === 0) return new Set();
     this.store.write();
@@ -80,23 +82,22 @@ export class Arrivals<Settings> {
     return new Set(moved);
   }
 
-  async #copy(ids: string[], source: Source, ask: Ask): Promise<void> {
-    const begun = new Set<string>();
-    for (let from: string | undefined = ""; from !== undefined; ) {
+  /** Copies the records of `ids` from the name `start` on, in as many parts as it takes. */
+  async #copy(ids: string[], start: string | undefined, source: Source, ask: Ask): Promise<void> {
+    for (let from = start; from !== undefined; ) {
       const reply: MoveReply = await ask({ step: "give", ids, move: source.move, from });
+      const { map } = this.store;
       this.store.now();
-      for (const id of reply.ids.filter((id) => !begun.has(id))) {
-        begun.add(id);
-        deleteEntry(this.store.map, id);
-        this.#mark(id, { ...source, copied: false });
+      for (const id of reply.ids) if (!this.#marks.has(id)) deleteEntry(map, id);
+      for (const line of linesOf(reply.lines ?? "")) map.putLine(line);
+      const unfinished = ids.filter((id) => this.#marks.get(id)?.next !== undefined);
+      for (const id of new Set([...unfinished, ...reply.ids])) {
+        const next = reply.next !== undefined && idIn(reply.next) === id ? reply.next : undefined;
+        this.#mark(id, { ...source, next });
+        if (next === undefined) this.arrived(id, source);
       }
-      for (const line of linesOf(reply.lines ?? "")) this.store.map.putLine(line);
       from = reply.next;
       if (from !== undefined) this.store.write();
-    }
-    for (const id of ids.filter((id) => this.#marks.has(id))) {
-      this.#mark(id, { ...source, copied: true });
-      this.arrived(id, source);
     }
   }
 

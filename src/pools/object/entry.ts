@@ -18,6 +18,9 @@ export const stateName = (id: string): string => TABLE + id;
 export const pointerName = (id: string): string => TABLE + id + SEPARATOR;
 const endName = (id: string): string => `${TABLE}${id} `;
 
+/** The id that a record belongs to. */
+export const idIn = (name: string): string => name.slice(TABLE.length).split(SEPARATOR, 1)[0] ?? "";
+
 export class Entry {
   /** Until when it needs an object of its own. */
   ownUntilMs = 0;
@@ -89,7 +92,7 @@ export function deleteEntry(map: PackedMap, id: string, { withPointer = true } =
 export function listEntries(map: PackedMap, { from, to }: IdRange, most: number): string[] {
   const ids = new Set<string>();
   for (const line of map.lines(TABLE + from, TABLE + to)) {
-    const [id = ""] = nameIn(line).slice(TABLE.length).split(SEPARATOR);
+    const id = idIn(nameIn(line));
     if (ids.size === most && !ids.has(id)) break;
     ids.add(id);
   }
