@@ -11,12 +11,13 @@ import { afterRun } from "../src/platform/objects/alarm.ts";
 import type { Env } from "../src/platform/runtime/env.ts";
 import { MINUTE_MS } from "../src/platform/time.ts";
 import { holdStatements } from "../src/views/d1/holds-store.ts";
-import { videoTotalsStatements } from "../src/views/d1/totals-store.ts";
+import { pooledVideoTotalsStatements, videoTotalsStatements } from "../src/views/d1/totals-store.ts";
 
 const STATEMENTS: Record<Table, (db: D1Database, rowsJson: string) => D1PreparedStatement[]> = {
   poolSummaries: poolSummaryStatements,
   keyTotals: keyTotalsStatements,
   videoTotals: videoTotalsStatements,
+  pooledVideoTotals: pooledVideoTotalsStatements,
   holds: holdStatements,
 };
 

@@ -1,7 +1,8 @@
 import { currentConfig } from "../config/cache.ts";
 import { route } from "../http/route.ts";
 import { Problem } from "../platform/input/problem.ts";
-import { retrying, videoObject } from "../platform/objects/stubs.ts";
+import { retrying } from "../platform/objects/stubs.ts";
+import type { Env } from "../platform/runtime/env.ts";
 import { logEvent } from "../platform/runtime/log.ts";
 import { dayOf } from "../platform/time.ts";
 import { breakdownOf, type StoredCounts } from "./counts.ts";
@@ -10,7 +11,23 @@ import { listHolds, writeVerdict } from "./d1/holds-store.ts";
 import { readStoredCounts } from "./d1/totals-store.ts";
 import { readCatalogueEntry } from "./d1/videos-store.ts";
 import * as schemas from "./schemas.ts";
+import { callVideo } from "./videos.ts";
 import { forgetVideo } from "./worker/reads.ts";
+
+/** D1 is read before the home, whose totals then include every view that D1's holds have. */
+async function describeVideo(env: Env, video: string): Promise<schemas.VideoDetail> {
+  const [config, entry, [stored]] = await Promise.all([
+    currentConfig(env),
+    readCatalogueEntry(env.DB, video),
+    readStoredCounts(env.DB, [video]) as Promise<[StoredCounts]>,
+  ]);
+  const { totals, agents, shards, series } = await retrying(() => callVideo(env, config, video, "detail", null));
+  const breakdown = breakdownOf(stored, totals);
+  const { registered, postedDay } = stored;
+  const seen = registered || postedDay !== "" || breakdown.received + breakdown.views > 0;
+  const botAgents = agents.map(([agent, reports]) => ({ agent, reports })).sort((a, b) => b.reports - a.reports);
+  return { ...entry, ...breakdown, registered, seen, botAgents, shards, series };
+}
 
 export const viewAdminRoutes = [
   route(
@@ -22,27 +39,7 @@ export const viewAdminRoutes = [
       params: schemas.videoPath,
       reply: schemas.videoDetail,
     },
-    async ({ params: { video } }, c) => {
-      const [entry, [stored], { shards, series }] = await Promise.all([
-        readCatalogueEntry(c.env.DB, video),
-        readStoredCounts(c.env.DB, [video]) as Promise<[StoredCounts]>,
-        retrying(async () => videoObject(c.env, video).live()),
-      ]);
-      const breakdown = breakdownOf(stored);
-      const seen =
-        stored.registered ||
-        stored.postedDay !== "" ||
-        breakdown.received + breakdown.views > 0 ||
-        series.some(Boolean);
-      return {
-        ...entry,
-        ...breakdown,
-        registered: stored.registered,
-        seen,
-        shards,
-        series,
-      };
-    },
+    ({ params: { video } }, c) => describeVideo(c.env, video),
   ),
   route(
     {
@@ -89,8 +86,9 @@ export const viewAdminRoutes = [
         Date.now(),
       );
       if (!hold) throw new Problem(404, "unknown_hold", "id: there is no such hold. GET /admin/holds lists them.");
-      await retrying(async () => videoObject(c.env, hold.video).overrule(id, hold.status));
-      forgetVideo(c.env, hold.video);
+      const config = await currentConfig(c.env);
+      await retrying(() => callVideo(c.env, config, hold.video, "overrule", { hold: id, status: hold.status }));
+      await forgetVideo(c.env, hold.video);
       logEvent("hold_overruled", { hold: id, status: hold.status });
       return hold;
     },

@@ -18,6 +18,7 @@ export interface DayTotals extends Totals {
 /** All that D1 has counted of one video. */
 export interface StoredCounts {
   registered: boolean;
+  durationMs: number | null;
   carriedViews: number;
   /** The sum of the final figures of its posted days. */
   finalViews: number;

@@ -69,6 +69,9 @@ export const videoDetail = catalogueEntry.extend({
   seen: z
     .boolean()
     .describe("False when the video was never registered, reported or recounted: perhaps a mistyped id."),
+  botAgents: z
+    .array(z.object({ agent: z.string(), reports: z.number() }))
+    .describe("The user agents that were taken for bots most often, in the last hours of viewing."),
   shards: z.number(),
   series: z.array(z.number()).describe("Accepted views in each of the last 300 seconds, oldest first."),
 });

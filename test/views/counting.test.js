@@ -1,5 +1,7 @@
+import { createExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
+import worker from "../../src/index.ts";
 import { admin, atHome, body, call, newIsolate, play, range, views, watch } from "../support/api.js";
 import { advance, advanceToNext, HOUR, jump, MINUTE, SECOND } from "../support/clock.js";
 import { logged } from "../support/log.js";
@@ -85,6 +87,34 @@ test("the log has one line for each accepted view, with pseudonyms only", async 
   ]);
 });
 
+test.each([
+  ["PT", "PT"],
+  ["XX", undefined],
+  ["T1", undefined],
+])("a report from the country %s is logged with %s", async (sent, country) => {
+  const { token } = await play(`from-${sent}`, "ana");
+  jump(30 * SECOND);
+  const request = new Request(`https://tallygate.test/videos/from-${sent}/views`, {
+    method: "POST",
+    body: JSON.stringify({ token }),
+    cf: { country: sent },
+  });
+  expect((await worker.fetch(request, env, createExecutionContext())).status).toBe(202);
+  await advance(30 * SECOND, 15 * SECOND);
+  expect((await logged(`from-${sent}`)).map((line) => line.country)).toEqual([country]);
+});
+
+test("a video that was never registered or reported is told from one with no views", async () => {
+  body(await admin("PUT", "/videos/unwatched", {}));
+  await watch([["unlisted", "ana"]]);
+  const details = await Promise.all(["typo", "unwatched", "unlisted"].map((video) => admin("GET", `/videos/${video}`)));
+  expect(details.map(({ json }) => [json.seen, json.registered])).toEqual([
+    [false, false],
+    [true, true],
+    [true, false],
+  ]);
+});
+
 test("a count passes 2³¹", async () => {
   body(await admin("PUT", "/videos/large", { carriedViews: 2_147_483_647 }));
   await watch([["large", "ana"]]);
@@ -94,7 +124,7 @@ test("a count passes 2³¹", async () => {
 
 test("registering a video keeps the fields that are left out", async () => {
   await admin("PUT", "/videos/kept", { creator: "ana", duration: "12s" });
-  expect(body(await admin("PUT", "/videos/kept", { carriedViews: 5 }))).toEqual({
+  expect(body(await admin("PUT", "/videos/kept", { carriedViews: 5 }))).toMatchObject({
     video: "kept",
     creator: "ana",
     durationMs: 12_000,

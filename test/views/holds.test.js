@@ -42,7 +42,7 @@ test("a hold is listed with its evidence, pauses the count, and ends in rejectio
 });
 
 test("a verdict can be overruled after the video's object is gone, and the count still never falls", async () => {
-  await advance(DAY, 6 * 60 * MINUTE);
+  await advance(2 * DAY, DAY / 2);
   expect(await occupied("VIDEOS")).toEqual([]);
   const [hold] = await holdsOf("attacked");
   for (const verdict of ["release", "release", "reject"]) {
@@ -53,6 +53,15 @@ test("a verdict can be overruled after the video's object is gone, and the count
     expect(await views("attacked")).toBe(45);
   }
   expect(await occupied("VIDEOS")).toEqual([]);
+});
+
+test("a verdict keeps its note, and only an open hold says when the checker will decide", async () => {
+  await attack("noted");
+  const [hold] = await holdsOf("noted");
+  expect([hold.note, Date.parse(hold.decidesAt) - Date.parse(hold.openedAt)]).toEqual([null, 121 * SECOND]);
+  body(await admin("POST", `/holds/${hold.id}`, { verdict: "reject", note: "x".repeat(2001) }), 422);
+  body(await admin("POST", `/holds/${hold.id}`, { verdict: "reject", note: "A <b>known</b> farm" }));
+  expect(await holdsOf("noted")).toMatchObject([{ note: "A <b>known</b> farm", decidesAt: null }]);
 });
 
 test.each([
@@ -86,7 +95,7 @@ test("a burst is caught when it is spread thinly over a video's shards", async (
 test("holds are listed newest first and by status, and an unknown one is 404", async () => {
   const list = async (query) => body(await admin("GET", `/holds${query}`)).holds.map(({ video }) => video);
   expect([await list(""), await list("?status=Released")]).toEqual([
-    ["sharded", "reject", "release", "attacked"],
+    ["sharded", "reject", "release", "noted", "attacked"],
     ["release"],
   ]);
   body(await admin("POST", "/holds/nothing", { verdict: "release" }), 404);

@@ -1,4 +1,5 @@
-import { beforeEach, expect, test } from "vitest";
+import { env } from "cloudflare:workers";
+import { beforeEach, expect, test, vi } from "vitest";
 import { admin, api, BROWSER, body, call, configure, range, views, watch } from "../support/api.js";
 import { advance, advanceToNext, HOUR, jump, SECOND } from "../support/clock.js";
 
@@ -61,6 +62,32 @@ test("a phone counts and a crawler does not, with tokens and cross-origin replie
   const [first, second] = replies.map(({ status, text, headers }) => [status, text, ...headers]);
   expect(first).toEqual(second);
   expect([replies[0].status, replies[0].headers.get("access-control-allow-origin")]).toEqual([202, "*"]);
+});
+
+test("a TV's own agent is listed as a bot's, until the site allows it", async () => {
+  const television = visitor("203.0.113.8", "Roku/DVP-12.5 (12.5.0.4178)");
+  const app = visitor("203.0.113.9", "okhttp/4.12.0");
+  await watchAnonymously("native", [app, app, visitor("203.0.113.3", CRAWLER)]);
+  expect(body(await admin("GET", "/videos/native"))).toMatchObject({
+    views: 0,
+    botAgents: [
+      { agent: "okhttp/4.12.0", reports: 2 },
+      { agent: CRAWLER, reports: 1 },
+    ],
+  });
+  await configure({ views: { allowedAgents: ["OkHttp", "roku/"] } });
+  await watchAnonymously("native", [app, television, visitor("203.0.113.3", CRAWLER)]);
+  expect(body(await admin("GET", "/videos/native"))).toMatchObject({ views: 2, bots: 4 });
+});
+
+test("an address's limit comes before any look-up of a video", async () => {
+  await configure({ views: { registeredOnly: true, anonymousPlays: [{ limit: 3, window: "1m" }] } });
+  const prepare = vi.spyOn(env.DB, "prepare");
+  const statuses = [];
+  for (const index of range(10)) statuses.push((await start(`made-up-${index}`, visitor("203.0.113.77"))).status);
+  expect(statuses).toEqual([404, 404, 404, ...Array(7).fill(429)]);
+  expect(prepare.mock.calls.filter(([query]) => query.includes("videos"))).toHaveLength(3);
+  prepare.mockRestore();
 });
 
 test("a play taken with a key is not judged by its user agent, and a device alone is one viewer", async () => {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MAX_SHARDS } from "../../platform/bounds/views.ts";
+import { MAX_ALLOWED_AGENTS } from "../../platform/bounds/views.ts";
 import { parseRange } from "../../platform/input/address.ts";
 import { text, whole, word } from "../../platform/input/fields.ts";
 import { burstSettings } from "./bursts.ts";
@@ -23,13 +23,23 @@ const origin = text
   })
   .overwrite((value) => (/^https?:/i.test(value) && URL.parse(value)?.origin) || value.replace(/\/$/, ""));
 
+/** The first release allowed this many. A check refuses a new value above `MAX_SHARDS`. */
+const MAX_STORED_SHARDS = 512;
+
 export const viewSettings = z.strictObject({
-  splitAt: whole(1).default(200).describe("Views a second at which a video splits."),
-  shards: whole(1, MAX_SHARDS).default(16).describe("Objects that a video splits into. 1 means that it never does."),
+  splitAt: whole(1).default(100).describe("Views a second at which a video splits."),
+  shards: whole(1, MAX_STORED_SHARDS)
+    .default(16)
+    .describe("Objects that a video splits into. 1 means that it never does."),
   anonymous: word(["paid", "unpaid", "off"]).default("paid"),
   anonymousPlays: limitList
     .default([{ limit: 120, window: "1m" }])
     .describe("The limits on plays with no key, for each address."),
+  allowedAgents: z
+    .array(text.refine((part) => part.trim() !== "", { error: 'must be a part of a user agent, such as "Roku"' }))
+    .max(MAX_ALLOWED_AGENTS)
+    .default([])
+    .describe("A user agent that holds one of these, in any letter case, is not taken for a bot."),
   origins: z
     .array(origin)
     .max(1000)

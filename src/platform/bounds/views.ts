@@ -1,21 +1,67 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
 
+// Plays and reports
+
 export const WATCH_MS = 30 * SECOND_MS;
 export const TOKEN_LIFE_MS = HOUR_MS;
 /** A dedupe set is deleted this long after its last token expired, in case its object moves to a slower clock. */
 export const CLOCK_SKEW_MS = MINUTE_MS;
-/** How often a busy video or shard passes its work on. */
+/** The user agents that a video remembers having taken for bots, and the characters of each. */
+export const [MAX_BOT_AGENTS, AGENT_LENGTH] = [10, 120];
+/** Every anonymous play's user agent is searched for each. */
+export const MAX_ALLOWED_AGENTS = 100;
+/** A note on a verdict: a few paragraphs. */
+export const MAX_NOTE_LENGTH = 2000;
+
+// Homes and shards
+
+/** How often a home or shard with work passes it on. */
 export const VIEW_TICK_MS = 2 * SECOND_MS;
-/** Each shard calls its home once a tick, and an object takes about 1,000 calls a second. */
-export const MAX_SHARDS = 512;
-/** Members of a dedupe set in one reply to a shard: about a megabyte. */
-export const SLICE_MEMBERS = 50_000;
-/** A page of thumbnails. */
-export const MAX_BATCH_VIDEOS = 100;
-export const COUNT_CACHE_MS = SECOND_MS;
+/** A video this busy leaves its pool. A review rewrites the last minute's views, which would slow the pool's others. */
+export const BUSY_VIEWS_PER_MINUTE = 600;
+/** Each shard calls its home once a tick, and an object that writes may take only 200 calls a second. */
+export const MAX_SHARDS = 384;
+/** Viewers that a home reads for one reply to a new shard, and then some: under a megabyte and a half. */
+export const SLICE_MEMBERS = 25_000;
+/** Videos that one alarm run reviews, or flushes, so that calls get in between. */
+export const VIDEOS_PER_RUN = 2000;
+
+// Totals on their way to D1
+
+/** What all the pools together send D1 while no video has waited too long. A small site's totals go at once. */
+export const FLUSHED_VIDEOS_PER_SECOND = 64;
+/** A pool that is behind flushes this often. */
+export const FLUSH_PERIOD_MS = 30 * SECOND_MS;
+/** A video that has waited this long is flushed whatever the pace: still before its day's final recount. */
+export const MAX_FLUSH_DELAY_MS = 45 * MINUTE_MS;
+/** Rows in one of a pool's entries: usually 50 KB, and with the longest ids under what a record holds. */
+export const VIDEOS_PER_ENTRY = 500;
+/** Totals stay in their home this long after they were sent, so that a count does not fall while D1 catches up. */
+export const TOTALS_KEPT_MS = 2 * HOUR_MS;
 /** A day's busiest videos share one row of D1. */
 export const MAX_TOP_VIDEOS = 1000;
 /** Videos in one batch of a posting. Each writes 1 to 3 rows, or about 7 where the first release counted it. */
 export const FOLD_VIDEOS = 2000;
-/** A note on a verdict: a few paragraphs. */
-export const MAX_NOTE_LENGTH = 2000;
+
+// Reads
+
+/** A page of thumbnails. */
+export const MAX_BATCH_VIDEOS = 100;
+/** How long an isolate trusts a count, and a registration. */
+export const [COUNT_CACHE_MS, REGISTRATION_CACHE_MS] = [SECOND_MS, 4 * SECOND_MS];
+/** 10,000 isolates that each ask once a second make about 300 calls a second on each relay. */
+export const COUNT_RELAYS = 32;
+/** How long a relay trusts a home's totals, so that a home gets at most 64 reads a second for one video. */
+export const RELAYED_TOTALS_MS = SECOND_MS / 2;
+/** How long a relay trusts what D1 has of a video. */
+export const STORED_COUNTS_MS = 5 * SECOND_MS;
+/** A relay's pause after each call to the reader, which so gets at most 640 a second. */
+export const RELAY_PAUSE_MS = 50;
+/** The reader's pause after each query, so that D1 gets at most 40 a second. */
+export const READER_PAUSE_MS = 25;
+/** Videos in one such query, which takes D1 some milliseconds. */
+export const VIDEOS_PER_READ = 500;
+/** With this many videos waiting, a relay or the reader refuses more: it is most of a second behind. */
+export const MAX_WAITING_READS = 10_000;
+/** A read that hangs would hold up all that wait behind it. */
+export const READ_TIMEOUT_MS = 5 * SECOND_MS;

@@ -65,13 +65,8 @@ export class ObjectStore<State, Packed = State> implements Rows {
   }
 
   /** Resolves once the state, the changed rows and the alarm are written. The runtime holds replies until that is durable. */
-  save(): Promise<void> | undefined {
-    return this.#commit.join();
-  }
-
-  /** Await this before replying with what was only read, since it may reflect a change not yet written. */
-  saved(): Promise<void> | undefined {
-    return this.#commit.pending;
+  save(calls = 1): Promise<void> | undefined {
+    return this.#commit.join(calls);
   }
 
   /** Runs the alarm's work, then sets the next alarm or, if `isSpent`, deletes everything. */

@@ -1,4 +1,5 @@
 // Names and reaches every Durable Object. Stored state is found by these names, so they can never change.
+import { MAX_TEXT_BYTES } from "../bounds/requests.ts";
 import type { Env } from "../runtime/env.ts";
 
 /** A key's own object. Stripe 0 is the key itself, so striping a counter keeps the hits that it already has. */
@@ -10,7 +11,21 @@ export const keyPool = (
   locationHint?: DurableObjectLocationHint,
 ) => env.KEYS.getByName(`pool:${count}:${index}`, locationHint && { locationHint });
 
+/** A video's own object. */
 export const videoObject = (env: Env, video: string) => env.VIDEOS.getByName(video);
+
+/** Any text can be a video's id, so the other objects of its class have names that are longer than an id can be. */
+const reserved = (name: string): string => name.padEnd(MAX_TEXT_BYTES + 1, ".");
+
+export const videoPool = (
+  env: Env,
+  { count, index }: { count: number; index: number },
+  locationHint?: DurableObjectLocationHint,
+) => env.VIDEOS.getByName(reserved(`pool:${count}:${index}`), locationHint && { locationHint });
+
+export const countRelay = (env: Env, index: number) => env.VIDEOS.getByName(reserved(`relay:${index}`));
+
+export const countReader = (env: Env) => env.VIDEOS.getByName(reserved("reader"));
 
 /** A shard serves one clock hour, so cleaning it up is deleting it. */
 export const shardObject = (env: Env, video: string, hour: number, index: number) =>
@@ -24,6 +39,10 @@ export const configCopyObject = (env: Env, name: string) => env.CONFIG_COPY.getB
 const flagged = (error: unknown, flag: string): boolean => error instanceof Error && Reflect.get(error, flag) === true;
 
 export const isOverloaded = (error: unknown): boolean => flagged(error, "overloaded");
+
+/** Whether a call failed because its object still runs a release that had no such method. */
+export const lacksMethod = (error: unknown, method: string): boolean =>
+  new RegExp(`does not implement (the method )?"${method}"`).test(String(error));
 
 const ATTEMPTS = 3;
 

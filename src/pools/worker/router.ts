@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Config } from "../../config/cache.ts";
 import { isPooling, poolCountOf } from "../../config/layout.ts";
 import { MAX_REDIRECTS, REMEMBERED_OWN_OBJECTS } from "../../platform/bounds/pools.ts";
+import { lacksMethod } from "../../platform/objects/stubs.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import { perIsolate } from "../../platform/runtime/isolate.ts";
 import { memo } from "../../platform/runtime/memo.ts";
@@ -34,8 +35,6 @@ export type CallReleased<Call, Reply, Settings> = (
   calls: Call[],
   settings: Settings,
 ) => Promise<Reply[]>;
-
-const lacksMethod = (error: unknown): boolean => /does not implement (the method )?"run"/.test(String(error));
 
 const labelOf = (address: Address): string =>
   isOwn(address) ? `${address.stripe ?? 0} ${address.move} ${address.id}` : `${address.count}/${address.index}`;
@@ -115,7 +114,7 @@ export class Router<Call, Reply, Settings> {
     try {
       return JSON.parse(await home.run(this.contextText(config), address, JSON.stringify(calls)));
     } catch (error) {
-      if (!isOwn(address) || !lacksMethod(error)) throw error;
+      if (!isOwn(address) || !lacksMethod(error, "run")) throw error;
       const bare = calls.map(([, call]) => call);
       return (await this.callReleased(env, address, bare, this.family.settingsOf(config))).map((reply) => ({ reply }));
     }

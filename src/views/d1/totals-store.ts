@@ -33,6 +33,10 @@ const RANK = rankVideos("SELECT value ->> 'video', value ->> 'day' FROM json_eac
 export const videoTotalsStatements = (db: D1Database, rowsJson: string): D1PreparedStatement[] =>
   [ADD_OUTCOMES, UPSERT, RANK].map((statement) => db.prepare(statement).bind(rowsJson));
 
+/** The same for a JSON array of such arrays, as pools send them. */
+export const pooledVideoTotalsStatements = (db: D1Database, arraysJson: string): D1PreparedStatement[] =>
+  videoTotalsStatements(db, JSON.stringify(JSON.parse(arraysJson).flat()));
+
 /** The whole site's reports by outcome. The figures only grow. */
 export async function readViewOutcomes(db: D1Database): Promise<{ outcome: string; views: number }[]> {
   const query = db.prepare("SELECT accepted, repeats AS repeat, bots AS bot FROM view_outcomes");
@@ -53,6 +57,7 @@ const unpostedRows = (table: string): string => `
 const READ_COUNTS = `
   SELECT json_object(
     'registered', json(IIF(videos.video IS NULL, 'false', 'true')),
+    'durationMs', duration_ms,
     'carriedViews', COALESCE(carried_views, 0),
     'finalViews', COALESCE(counts.views, 0) + (SELECT TOTAL(views) FROM final_views WHERE video = asked.value),
     'postedDay', COALESCE(posted_day, ''),

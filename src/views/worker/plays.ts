@@ -21,15 +21,18 @@ export interface Visitor {
   userAgent: string;
 }
 
-/** Every browser sends a user agent. */
-export const isDeclaredBot = ({ userAgent }: Visitor): boolean => userAgent === "" || isbot(userAgent);
+/** Every browser sends a user agent. An app's or a TV's own looks like a script's, so the site can allow it. */
+export function isDeclaredBot({ userAgent }: Visitor, { allowedAgents }: ViewSettings): boolean {
+  if (userAgent !== "" && !isbot(userAgent)) return false;
+  return !allowedAgents.some((part) => userAgent.toLowerCase().includes(part.trim().toLowerCase()));
+}
 
 async function watchMsOf(env: Env, { registeredOnly, shortVideos }: ViewSettings, video: string): Promise<number> {
-  const registered = registeredOnly || shortVideos ? await registrationOf(env, video) : null;
-  if (registeredOnly && !registered) {
+  const known = registeredOnly || shortVideos ? await registrationOf(env, video) : null;
+  if (registeredOnly && !known?.registered) {
     throw new Problem(404, "unknown_video", "video: is not registered. Register it with PUT /admin/videos/:video.");
   }
-  return Math.min(WATCH_MS, (shortVideos && registered?.durationMs) || WATCH_MS);
+  return Math.min(WATCH_MS, (shortVideos && known?.durationMs) || WATCH_MS);
 }
 
 function requireAnonymous({ anonymous }: ViewSettings): void {
@@ -71,7 +74,7 @@ export async function startPlay(env: Env, config: Config, video: string, request
   });
 }
 
-/** Starts a visitor's play, unless their address has started too many. */
+/** Starts a visitor's play, unless their address has started too many. That limit comes before any look-up of the video. */
 export async function startAnonymousPlay(
   env: Env,
   config: Config,
@@ -81,14 +84,14 @@ export async function startAnonymousPlay(
   const { views } = config.document;
   requireAnonymous(views);
   const { address, userAgent } = visitor;
-  const ticket = await issue(env, config, video, {
-    viewer: await pseudonym(env, "anonymous", `${address ? deviceRange(address) : ""} ${userAgent}`),
-    address: address ? await addressPseudonym(env, address) : await pseudonym(env, "address", ""),
-    anonymous: true,
-    bot: isDeclaredBot(visitor),
-  });
   const key = `plays:${await pseudonym(env, "key", `plays ${address ? subscriberRange(address) : ""}`)}`;
   const policy = { ...inlinePolicy(views.anonymousPlays), totals: false };
   const { decision } = await decide(env, config, { caller: { key, name: key }, policy, cost: 1 });
-  return decision.allowed ? ticket : decision;
+  if (!decision.allowed) return decision;
+  return issue(env, config, video, {
+    viewer: await pseudonym(env, "anonymous", `${address ? deviceRange(address) : ""} ${userAgent}`),
+    address: address ? await addressPseudonym(env, address) : await pseudonym(env, "address", ""),
+    anonymous: true,
+    bot: isDeclaredBot(visitor, views),
+  });
 }

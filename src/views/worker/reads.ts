@@ -1,39 +1,63 @@
-import { CONFIG_REFRESH_MS } from "../../platform/bounds/config.ts";
-import { COUNT_CACHE_MS } from "../../platform/bounds/views.ts";
+// An isolate's reads of public counts and registrations. reads/relay.ts shows where they go.
+import { COUNT_CACHE_MS, COUNT_RELAYS, REGISTRATION_CACHE_MS } from "../../platform/bounds/views.ts";
+import { countRelay, lacksMethod, retrying } from "../../platform/objects/stubs.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import { perIsolate } from "../../platform/runtime/isolate.ts";
-import { breakdownOf } from "../counts.ts";
-import { readStoredCounts } from "../d1/totals-store.ts";
+import { logFault } from "../../platform/runtime/log.ts";
+import { Merger } from "../../pools/worker/merger.ts";
+import { ReadCache } from "../reads/cache.ts";
+import { type Registration, Relay } from "../reads/relay.ts";
+import type { PublicCount } from "../schemas.ts";
 
-import type { PublicCount, RegisteredVideo } from "../schemas.ts";
-import { ReadCache } from "./read-cache.ts";
-
-const cachesOf = perIsolate(() => ({
-  counts: new ReadCache<PublicCount>(COUNT_CACHE_MS),
-  videos: new ReadCache<RegisteredVideo | null>(CONFIG_REFRESH_MS),
+const memoryOf = perIsolate(() => ({
+  /** An isolate keeps to one relay, so that it never reads an older count after a newer one. */
+  relay: Math.floor(Math.random() * COUNT_RELAYS),
+  counts: new ReadCache<number>(COUNT_CACHE_MS),
+  registrations: new ReadCache<Registration>(REGISTRATION_CACHE_MS),
+  countReads: new Merger<string, number>(false),
+  registrationReads: new Merger<string, Registration>(false),
 }));
 
-export const publicCountsOf = (env: Env, videos: string[]): Promise<PublicCount[]> =>
-  cachesOf(env).counts.get(videos, Date.now(), async (lapsed) =>
-    (await readStoredCounts(env.DB, lapsed)).map((stored, index) => ({
-      video: lapsed[index] as string,
-      views: breakdownOf(stored).views,
-    })),
-  );
-
-export async function registrationOf(env: Env, video: string): Promise<RegisteredVideo | null> {
-  const [found] = await cachesOf(env).videos.get([video], Date.now(), async () => [
-    await env.DB.prepare(
-      "SELECT video, creator, duration_ms AS durationMs, carried_views AS carriedViews FROM videos WHERE video = ?",
-    )
-      .bind(video)
-      .first<RegisteredVideo>(),
-  ]);
-  return found ?? null;
+/** A relay that still runs the first release has neither method, so the isolate does its work. */
+async function askRelay<Value>(
+  env: Env,
+  method: "counts" | "registrations",
+  ask: (relay: Pick<Relay, typeof method>) => Promise<Value[]>,
+): Promise<Value[]> {
+  try {
+    return await retrying(async () => ask(countRelay(env, memoryOf(env).relay)));
+  } catch (error) {
+    if (!lacksMethod(error, method)) throw error;
+    return ask(new Relay(env));
+  }
 }
 
-/** Makes this isolate read a video afresh, after an operator changed it. */
-export function forgetVideo(env: Env, video: string): void {
-  cachesOf(env).counts.forget(video);
-  cachesOf(env).videos.forget(video);
+export async function publicCountsOf(env: Env, videos: string[]): Promise<PublicCount[]> {
+  const { counts, countReads } = memoryOf(env);
+  const send = (some: string[]) => askRelay(env, "counts", (relay) => relay.counts(some));
+  const views = await counts.get(videos, Date.now(), (lapsed) =>
+    Promise.all(lapsed.map((video) => countReads.send("", video, send))),
+  );
+  return videos.map((video, index) => ({ video, views: views[index] as number }));
+}
+
+export async function registrationOf(env: Env, video: string): Promise<Registration> {
+  const { registrations, registrationReads } = memoryOf(env);
+  const send = (some: string[]) => askRelay(env, "registrations", (relay) => relay.registrations(some));
+  const [found] = await registrations.get([video], Date.now(), async () => [
+    await registrationReads.send("", video, send),
+  ]);
+  return found as Registration;
+}
+
+/** Makes this isolate read a video afresh, after an operator changed it. The others follow within ten seconds. */
+export async function forgetVideo(env: Env, video: string): Promise<void> {
+  const { relay, counts, registrations } = memoryOf(env);
+  try {
+    await countRelay(env, relay).forget(video);
+  } catch (error) {
+    logFault("relay_forget_failed", error);
+  }
+  counts.forget(video);
+  registrations.forget(video);
 }

@@ -4,17 +4,17 @@ import type { ConfigDocument } from "../../config/schema.ts";
 import { parseAsn } from "../../config/settings/views.ts";
 import { objectIndexOf } from "../../core/hourly-set.ts";
 import { EDGE_CACHE_ENTRIES } from "../../platform/bounds/limits.ts";
-import { TOKEN_LIFE_MS, WATCH_MS } from "../../platform/bounds/views.ts";
+import { AGENT_LENGTH, TOKEN_LIFE_MS, WATCH_MS } from "../../platform/bounds/views.ts";
 import { RangeSet } from "../../platform/input/address.ts";
 import { Problem, unavailable } from "../../platform/input/problem.ts";
-import { retrying, shardObject, videoObject } from "../../platform/objects/stubs.ts";
+import { retrying } from "../../platform/objects/stubs.ts";
 import type { Env } from "../../platform/runtime/env.ts";
 import { perIsolate } from "../../platform/runtime/isolate.ts";
 import { memo } from "../../platform/runtime/memo.ts";
 import { hourOf, isoTime } from "../../platform/time.ts";
+import { memberOf, type Report, type ReportReply } from "../arrivals.ts";
 import { addressPseudonym, type LoggedView, prefixPseudonym } from "../log-line.ts";
-import type { ReportReply } from "../object/home.ts";
-import { memberOf, type ObjectSettings, packReport, type Report } from "../object/intake.ts";
+import { callVideo, reportToShard } from "../videos.ts";
 import { isDeclaredBot, type Visitor } from "./plays.ts";
 import { openToken, type Play } from "./token.ts";
 
@@ -23,15 +23,10 @@ export interface Reporter extends Visitor {
   country: string | undefined;
 }
 
-const prepare = memo(({ views, storage }: ConfigDocument) => {
-  const { splitAt, shards, burst, trustedNetworks } = views;
-  const { journals, journalBacklog, videoBacklog } = storage;
-  return {
-    settings: { splitAt, shards, journals, journalBacklog, videoBacklog, burst } satisfies ObjectSettings,
-    trustedAsns: new Set<number | undefined>(trustedNetworks.flatMap((network) => parseAsn(network) ?? [])),
-    trustedRanges: new RangeSet(trustedNetworks.map(String)),
-  };
-});
+const trustedOf = memo(({ views: { trustedNetworks } }: ConfigDocument) => ({
+  asns: new Set<number | undefined>(trustedNetworks.flatMap((network) => parseAsn(network) ?? [])),
+  ranges: new RangeSet(trustedNetworks.map(String)),
+}));
 
 /** The number of shards by hour and video. It never changes once recorded, so it is never out of date. */
 const splitsOf = perIsolate(() => new LRUCache<string, number>({ max: EDGE_CACHE_ENTRIES }));
@@ -50,18 +45,18 @@ function checkAge({ startMs, watchMs }: Play, nowMs: number): void {
   );
 }
 
-async function deliver(env: Env, report: Report): Promise<ReportReply> {
+async function deliver(env: Env, config: Config, report: Report): Promise<ReportReply> {
   const { hour, view } = report;
   const splits = splitsOf(env);
   let shards = splits.get(`${hour}:${view.video}`);
   if (!shards) {
-    const reply = await videoObject(env, view.video).report(packReport(report));
+    const reply = await callVideo(env, config, view.video, "report", report);
     if (typeof reply !== "object" || !reply.shards) return reply;
     shards = reply.shards;
     splits.set(`${hour}:${view.video}`, shards);
   }
   const index = objectIndexOf(memberOf(view.viewer), shards);
-  const reply = await shardObject(env, view.video, hour, index).report(packReport(report), { hour, index, shards });
+  const reply = await reportToShard(env, config, { hour, index, shards }, report);
   if (typeof reply === "object" && reply.nextShards) splits.set(`${hour + 1}:${view.video}`, reply.nextShards);
   return reply;
 }
@@ -84,7 +79,7 @@ export async function reportView(
   const { id, play } = opened;
   checkAge(play, Date.now());
 
-  const { settings, trustedAsns, trustedRanges } = prepare(config.document);
+  const trusted = trustedOf(config.document);
   const { address, asn, country } = reporter;
   const view: LoggedView = {
     v: 1,
@@ -99,11 +94,12 @@ export async function reportView(
     prefix: address && (await prefixPseudonym(env, address)),
     network: asn,
     country,
-    trusted: trustedAsns.has(asn) || trustedRanges.has(address) || undefined,
+    trusted: trusted.asns.has(asn) || trusted.ranges.has(address) || undefined,
     watchMs: play.watchMs < WATCH_MS ? play.watchMs : undefined,
   };
-  const bot = play.bot || (play.address !== undefined && isDeclaredBot(reporter));
-  const reply = await retrying(() => deliver(env, { view, hour: hourOf(play.startMs), bot, settings }));
+  const bot = play.bot || (play.address !== undefined && isDeclaredBot(reporter, config.document.views));
+  const agent = bot ? reporter.userAgent.slice(0, AGENT_LENGTH) : undefined;
+  const reply = await retrying(() => deliver(env, config, { view, hour: hourOf(play.startMs), bot, agent }));
   if (reply === "expired") throw expired();
   if (reply === "backlog")
     throw unavailable("backlog_full", "The view log is behind, and this view was not stored. Send it again later.");

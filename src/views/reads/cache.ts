@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { EDGE_CACHE_ENTRIES } from "../../platform/bounds/limits.ts";
 import { logFault } from "../../platform/runtime/log.ts";
 
-/** Values read from D1 by video, each trusted for a while. While D1 is away, the last one serves. */
+/** Values by video, each trusted for a while. While their source is away, the last one serves. */
 export class ReadCache<Value> {
   readonly #entries = new LRUCache<string, { value: Value; readMs: number; askedMs: number }>({
     max: EDGE_CACHE_ENTRIES,

@@ -1,0 +1,95 @@
+// Opens a video's object that was stored in format 1: a state row, with further rows for viewers, log lines and the checker.
+import { SparseRing } from "../../core/counters/sparse-ring.ts";
+import { HourlySet, type HourlySetState, hourDeletionMs } from "../../core/hourly-set.ts";
+import type { Chunk } from "../../journal/entry.ts";
+import type { Outbox } from "../../journal/outbox.ts";
+import { hourOf } from "../../platform/time.ts";
+import { idOf } from "../../pools/ids.ts";
+import { NEVER } from "../../pools/map/lines.ts";
+import { Entry } from "../../pools/object/entry.ts";
+import type { Arrivals } from "../arrivals.ts";
+import { listCells } from "../burst/cells.ts";
+import { type Checker, upgradeChecker } from "../burst/checker.ts";
+import type { Totals } from "../counts.ts";
+import type { VideoSettings } from "../family.ts";
+import { addChunk, updateSender } from "../object/outbox.ts";
+import { reviewBy } from "../object/queues.ts";
+import { addUnreviewed, sendHold, writeChecker } from "../object/reviews.ts";
+import { addTotals, keepUntil, openVideo, saveVideo, type Video, type VideoStore } from "../object/video.ts";
+import { addViewer } from "../object/viewers.ts";
+
+interface ReleasedState {
+  video: string;
+  life: string;
+  settings: VideoSettings;
+  viewers: HourlySetState;
+  outbox: Outbox;
+  /** These are in the ring, and not yet in the totals. */
+  arrivals: Arrivals;
+  totals: Map<string, { totals: Totals }>;
+  splits: Map<number, { shards: number; tallies: Map<number, number> }>;
+  /** Pairs of a second and its views. */
+  ring: Float64Array;
+}
+
+/** A video can have very many viewers and log lines, so they are written as they are read, to keep memory flat. */
+function convertViewers(video: Video, hours: HourlySetState, kv: SyncKvStorage): void {
+  const viewers = new HourlySet(hours, {
+    get: (name) => kv.get(name),
+    put() {},
+    delete: (name) => void kv.delete(name),
+  });
+  for (const hour of [...hours.keys()]) {
+    for (const [, members] of viewers.parts(hour, 0)) {
+      for (const member of members) addViewer(video, hour, member);
+      if (members.length > 100) video.store.write();
+    }
+    viewers.drop(hour);
+  }
+}
+
+/** The chunks keep their source, numbers and journal, so that one that was already delivered is recognised. */
+function convertOutbox(
+  store: VideoStore,
+  life: string,
+  { open, sealed, delivered, journal }: Outbox,
+  kv: SyncKvStorage,
+): void {
+  updateSender(store, { source: life, lastNumber: delivered, journal });
+  for (let number = delivered + 1; number <= sealed; number++) {
+    addChunk(store, kv.get<Chunk>(`outbox:${number}`) as Chunk);
+    kv.delete(`outbox:${number}`);
+    store.write();
+  }
+  if (open.views > 0) addChunk(store, open);
+}
+
+function convertChecker(video: Video, kv: SyncKvStorage): void {
+  const row = kv.get<{ checker: Checker }>("checker");
+  if (!row) return;
+  writeChecker(video, upgradeChecker(row.checker), NEVER);
+  for (const hold of row.checker.holds) sendHold(video, hold);
+  kv.delete("checker");
+}
+
+export function convertVideo(stored: unknown, kv: SyncKvStorage, store: VideoStore): string {
+  const { video: name, life, settings, viewers, outbox, arrivals, totals, splits, ring } = stored as ReleasedState;
+  const video = openVideo(new Entry(store.map, idOf(name), store.now()), store, settings);
+  const { state, nowMs } = video;
+  state.life = life;
+  for (let index = 0; index < ring.length; index += 2)
+    new SparseRing(state.ring).hit(ring[index] ?? 0, ring[index + 1]);
+  for (const [day, each] of totals) addTotals(video, day, each.totals);
+  for (const [day, received] of arrivals.days) addTotals(video, day, received);
+  addUnreviewed(video, listCells(arrivals.cells));
+  if (splits.size > 0) {
+    state.splits = new Map(Array.from(splits, ([hour, { shards, tallies }]) => [hour, { shards, taken: tallies }]));
+  }
+  convertViewers(video, viewers, kv);
+  convertOutbox(store, life, outbox, kv);
+  convertChecker(video, kv);
+  keepUntil(video, hourDeletionMs(hourOf(nowMs)));
+  reviewBy(video, nowMs);
+  saveVideo(video);
+  return name;
+}
