@@ -59,5 +59,7 @@ export const MAX_REDIRECTS = 8;
 export const MERGED_CALLS = 1000;
 /** A batch is sent at once, so one that is still open after this long has lost its sender, and is not joined. */
 export const MERGE_JOIN_MS = 50;
+/** A batch is sent under `waitUntil`, which lasts this long. */
+export const MERGED_WAIT_MS = 30 * SECOND_MS;
 /** Keys and videos whose own objects an isolate remembers. */
 export const REMEMBERED_OWN_OBJECTS = 10_000;

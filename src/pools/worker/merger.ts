@@ -1,5 +1,6 @@
 import { waitUntil } from "cloudflare:workers";
-import { MERGE_JOIN_MS, MERGED_CALLS, REMEMBERED_OWN_OBJECTS } from "../../platform/bounds/pools.ts";
+import { MERGE_JOIN_MS, MERGED_CALLS, MERGED_WAIT_MS, REMEMBERED_OWN_OBJECTS } from "../../platform/bounds/pools.ts";
+import { within } from "../../platform/runtime/deadline.ts";
 
 /** Makes one RPC, and returns one result for each call, in order. */
 export type Send<Call, Result> = (calls: Call[]) => Promise<Result[]>;
@@ -35,7 +36,9 @@ export class Merger<Call, Result> {
     }
     const batch = this.#openBatch(object, send);
     batch.calls.push(call);
-    return new Promise((resolve, reject) => batch.waiting.push({ resolve, reject }));
+    const result = new Promise<Result>((resolve, reject) => batch.waiting.push({ resolve, reject }));
+    // The runtime cancels a request that has no I/O or timer of its own, as one that joins another's batch would.
+    return batch.calls.length === 1 ? result : within(MERGED_WAIT_MS, result);
   }
 
   #openBatch(object: string, send: Send<Call, Result>): Batch<Call, Result> {
