@@ -5,7 +5,6 @@ import type { Assignment } from "../../limits/schemas.ts";
 import type { CatalogueVideo } from "../../payouts/catalogue/schemas.ts";
 import type { LogImport } from "../../payouts/log/schemas.ts";
 import type { Recount } from "../../payouts/schemas.ts";
-import type * as views from "../../views/schemas.ts";
 
 export type { ConfigDocument as Config } from "../../config/schema.ts";
 export type { Rate } from "../../config/settings/payouts.ts";
@@ -31,13 +30,11 @@ export type {
   Warning,
 } from "../../payouts/schemas.ts";
 export type { FieldError } from "../../platform/input/validate.ts";
-export type { HoldDetail as Hold } from "../../views/schemas.ts";
+export type { HoldDetail as Hold, TopVideo, VideoDetail } from "../../views/schemas.ts";
 export type { Assignment, CatalogueVideo, LogImport as Import, Recount, SiteSettings as Site };
 
 export type Rule = SiteSettings["rules"][number];
 export type Owners = Pick<CatalogueVideo, "creator"> & Partial<Pick<CatalogueVideo, "shares">>;
-export type VideoDetail = views.VideoDetail & CatalogueVideo;
-export type TopVideo = views.TopVideo & Owners;
 export type UsageRow = Usage["rows"][number];
 
 /** One page of a list, whose rows are in the member `Name`. */

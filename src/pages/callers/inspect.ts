@@ -56,7 +56,8 @@ export async function inspectCaller(
   async function budgetUnder(name: string): Promise<CallerDetail["budgets"][number]> {
     // A cost that is a number asks every limit for one, whatever its unit.
     const decision = await peek(env, config, { ...subject, policy: name, cost: 1 }, findGateCaller);
-    const isReplaced = plan !== undefined && policies[name]?.assignable && decision.reason !== "blocked";
+    const { assignable, shadow } = policies[name] ?? {};
+    const isReplaced = plan !== undefined && assignable && !shadow && decision.reason !== "blocked";
     return { policy: name, inUse: tied.includes(name) || (!isReplaced && isPersonal(decision)), decision };
   }
   const names = existing([...tied, policy, ...(rulePolicies ?? Object.keys(policies))]);

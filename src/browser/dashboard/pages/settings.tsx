@@ -124,8 +124,8 @@ export function SettingsPage({ query }: PageProps) {
       title="Settings"
       about={
         <>
-          An empty field takes its default. <Link to="policies">Policies</Link>, <Link to="sites">sites</Link> and{" "}
-          <Link to="rates">rates</Link> have their own pages.
+          A number that is left empty takes its default. <Link to="policies">Policies</Link>,{" "}
+          <Link to="sites">sites</Link> and <Link to="rates">rates</Link> have their own pages.
         </>
       }
     >

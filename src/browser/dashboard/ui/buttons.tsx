@@ -41,7 +41,10 @@ export function Button({ children, onClick, look, changes, about, disabled }: Bu
       aria-label={about && `${children} ${about}`}
       // Unlike `disabled`, this leaves the keyboard's focus where it is.
       aria-disabled={disabled || busy || undefined}
-      onClick={() => disabled || run(onClick).catch((error: Error) => toast(error.message, true))}
+      // `detail` counts the clicks in a row. The second of a double click may land on a button that the first one moved.
+      onClick={({ detail }) =>
+        disabled || detail > 1 || run(onClick).catch((error: Error) => toast(error.message, true))
+      }
     >
       {children}
     </button>
