@@ -186,9 +186,9 @@ export function callerTests() {
     const dialog = await openDialog(page, "Block");
     for (const box of await dialog.getByRole("checkbox").all()) await box.uncheck();
     await accept(page, { default: true });
-    await see(page, "Calls under default are refused: Blocked");
+    await see(page, "They are blocked under default.");
     expect(await call(1, { key: "mallory" })).toEqual([429]);
-    await openDialog(page, /^Unblock/);
+    await openDialog(page, "Unblock");
     await accept(page);
     expect((await storedConfig()).policies.default.blocked).toEqual([]);
   });

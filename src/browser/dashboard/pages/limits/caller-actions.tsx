@@ -119,14 +119,14 @@ export const block = (config: Config, { key, budgets }: CallerDetail) =>
     },
   });
 
-export const unblock = (key: string, policy: string) =>
+export const unblock = (key: string, policies: string[]) =>
   ask({
     title: `Unblock ${nameOf(key)}?`,
     verb: "Unblock",
-    body: <p>This takes them off the block list of {policy}. Its limits then apply to them again.</p>,
+    body: <p>This takes them off the block list of {listed(policies)}. The usual limits then apply to them again.</p>,
     async run() {
-      await changeBlocked([policy], (blocked) => blocked.filter((entry) => !entriesFor(key).includes(entry)));
-      return `Unblocked ${nameOf(key)} under ${policy}.`;
+      await changeBlocked(policies, (blocked) => blocked.filter((entry) => !entriesFor(key).includes(entry)));
+      return `Unblocked ${nameOf(key)} under ${listed(policies)}.`;
     },
   });
 

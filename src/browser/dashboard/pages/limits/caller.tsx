@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import { loadConfig } from "../../config/draft.ts";
 import { describeLimits } from "../../config/limits.tsx";
-import { count, time } from "../../format.ts";
+import { count, listed, time } from "../../format.ts";
 import { Link, type PageProps } from "../../navigation.tsx";
+import type { Config } from "../../replies.ts";
 import { Button } from "../../ui/buttons.tsx";
 import { SecondsChart } from "../../ui/chart.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
@@ -16,33 +17,43 @@ import { describeKey, inspectCaller, isGateKey } from "./subject.ts";
 
 const REFRESH_MS = 4000;
 
+/** An entry that names this caller alone can be removed from here. A range affects others too, so it cannot. */
+function Blocked({ stored, policies, config }: { stored: string; policies: string[]; config: Config }) {
+  const removable = policies.filter((policy) => isListedAsBlocked(config, stored, policy));
+  const action =
+    removable.length > 0 ? (
+      <Button changes onClick={() => unblock(stored, removable)}>
+        Unblock
+      </Button>
+    ) : (
+      <Link to="policy" query={{ name: policies[0] }}>
+        Open the block list
+      </Link>
+    );
+  return (
+    <Notice tone="bad" action={action}>
+      They are blocked under {listed(policies)}.
+    </Notice>
+  );
+}
+
 /** Says what refuses the caller now, or else what last did. */
 function Refusals({ caller, config }: CallerProps) {
   const { key, budgets, lastRefusal } = caller;
   const refusing = budgets.filter(
     ({ decision, inUse }) => inUse && !decision.allowed && decision.reason !== "degraded",
   );
+  const blocking = refusing.filter(({ decision }) => decision.reason === "blocked").map(({ policy }) => policy);
   return (
     <>
-      {refusing.map(({ policy, decision }) => (
-        <Notice
-          key={policy}
-          tone="bad"
-          action={
-            decision.reason !== "blocked" ? undefined : isListedAsBlocked(config, key, policy) ? (
-              <Button changes about={`under ${policy}`} onClick={() => unblock(key, policy)}>
-                Unblock
-              </Button>
-            ) : (
-              <Link to="policy" query={{ name: policy }}>
-                Open its block list
-              </Link>
-            )
-          }
-        >
-          Calls under <PolicyLink name={policy} /> are refused: <DecisionBadge decision={decision} />
-        </Notice>
-      ))}
+      {blocking.length > 0 && <Blocked stored={key} policies={blocking} config={config} />}
+      {refusing
+        .filter(({ policy }) => !blocking.includes(policy))
+        .map(({ policy, decision }) => (
+          <Notice key={policy} tone="bad">
+            Calls under <PolicyLink name={policy} /> are refused: <DecisionBadge decision={decision} />
+          </Notice>
+        ))}
       {lastRefusal && !refusing.some(({ policy }) => policy === lastRefusal.policy) && (
         <Notice tone="warn">
           Last refused at {time(lastRefusal.at)}, under{" "}
