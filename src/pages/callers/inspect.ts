@@ -5,13 +5,12 @@ import type { Decision } from "../../core/decision.ts";
 import { findGateCaller } from "../../gate/identity.ts";
 import { countHitsInWindow } from "../../hits/hits.ts";
 import { readTotals } from "../../hits/usage.ts";
-import { storedKey } from "../../keys/stored-key.ts";
 import { readAssignment } from "../../limits/worker/assignments-store.ts";
+import { findCaller } from "../../limits/worker/caller.ts";
 import { peek } from "../../limits/worker/operations.ts";
 import { MAX_INSPECTED_POLICIES } from "../../platform/bounds/callers.ts";
-import { invalid } from "../../platform/input/problem.ts";
 import type { Env } from "../../platform/runtime/env.ts";
-import type { CallerDetail, InspectRequest, Subject } from "./schemas.ts";
+import type { CallerDetail, InspectRequest } from "./schemas.ts";
 
 /** The policies of the rules that one of the gate's keys can belong to. The key starts with its rule, cut short. */
 function rulePoliciesOf({ document }: Config, key: string): string[] | undefined {
@@ -29,18 +28,12 @@ const isPersonal = ({ reason, limits }: Decision): boolean =>
   ["blocked", "exempt", "locked_out"].includes(reason) ||
   limits.some(({ kind, remaining, limit }) => (kind === "balance" ? limit > 0 : remaining < limit));
 
-async function storedKeyOf(env: Env, config: Config, { key, secret, site, rule, identity }: Subject): Promise<string> {
-  if (key !== undefined) return storedKey(env, key, secret);
-  if (site && rule && identity) return (await findGateCaller(env, config, { site, rule, identity })).caller.key;
-  throw invalid("key", "give either key, or all of site, rule and identity");
-}
-
 export async function inspectCaller(
   env: Env,
   config: Config,
   { policy, ...subject }: InspectRequest,
 ): Promise<CallerDetail> {
-  const key = await storedKeyOf(env, config, subject);
+  const { key } = (await findCaller(env, config, subject, findGateCaller)).caller;
   const [assignment, totals, { series = [], refused = [], lastRefusal = null }] = await Promise.all([
     readAssignment(env.DB, key),
     readTotals(env, { key }),

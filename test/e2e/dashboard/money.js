@@ -217,7 +217,9 @@ export function moneyTests() {
     await see(page, "Undone");
     await openDialog(page, "Erase a viewer");
     await accept(page, { "Their account id": "50" });
-    await page.getByRole("table", { name: "Erasures" }).getByText("Complete").waitFor();
+    await page.getByRole("table", { name: "Erasures" }).getByText("Running").waitFor();
+    expect((await admin("GET", "/erasures")).erasures).toHaveLength(1);
+    await audit(page, "erasures");
   });
 
   test("shows a running recount's progress, and follows a list's cursor", async () => {

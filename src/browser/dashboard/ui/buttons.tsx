@@ -20,6 +20,9 @@ export function useBusy(): [busy: boolean, run: (work: () => unknown) => Promise
   return [busy, run];
 }
 
+/** The second click of a double click, which may land on something that the first one changed. */
+export const isRepeatClick = ({ detail }: MouseEvent): boolean => detail > 1;
+
 interface ButtonProps {
   children: string;
   onClick(): unknown;
@@ -41,9 +44,8 @@ export function Button({ children, onClick, look, changes, about, disabled }: Bu
       aria-label={about && `${children} ${about}`}
       // Unlike `disabled`, this leaves the keyboard's focus where it is.
       aria-disabled={disabled || busy || undefined}
-      // `detail` counts the clicks in a row. The second of a double click may land on a button that the first one moved.
-      onClick={({ detail }) =>
-        disabled || detail > 1 || run(onClick).catch((error: Error) => toast(error.message, true))
+      onClick={(event) =>
+        disabled || isRepeatClick(event) || run(onClick).catch((error: Error) => toast(error.message, true))
       }
     >
       {children}

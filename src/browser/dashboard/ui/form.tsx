@@ -4,7 +4,7 @@ import { ApiError, type Query } from "../api.ts";
 import { withValue } from "../json.ts";
 import { go, place } from "../navigation.tsx";
 import { Bind } from "./binding.tsx";
-import { useBusy } from "./buttons.tsx";
+import { isRepeatClick, useBusy } from "./buttons.tsx";
 import { Actions, Notice, type Parent } from "./parts.tsx";
 
 export interface FormProps<Values> {
@@ -70,7 +70,12 @@ export function Form<Values extends object>({
       )}
       <Actions>
         {cancel}
-        <button type="submit" class={look} aria-disabled={busy || undefined}>
+        <button
+          type="submit"
+          onClick={(event) => isRepeatClick(event) && event.preventDefault()}
+          class={look}
+          aria-disabled={busy || undefined}
+        >
           {verb}
         </button>
       </Actions>

@@ -78,7 +78,7 @@ const eraseViewer = () =>
     ),
     async run(values) {
       await send("POST", "/admin/erasures", values);
-      return "The erasure has started.";
+      return "The erasure has started. It takes a few minutes at least.";
     },
   });
 

@@ -110,7 +110,7 @@ function HoldCard({ hold, recounts }: { hold: Hold; recounts: Recount[] }) {
         />
         <Figure
           label="Network"
-          value={network}
+          value={network.startsWith("AS") ? network : `Unnamed ${network.slice(0, 6)}`}
           hint={hold.wholeNetworkFrom ? "all of it" : `${count(prefixes.length)} of its address ranges`}
         />
         <Figure
