@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../failure.ts";
 
-/** The parts of the configuration that the story has to go along with. */
+/** The parts of the configuration that the story has to adapt to. */
 export interface Settings {
   views: { burst: { enabled: boolean; minViews: number } };
   payouts: { microsPerView?: number; from?: string };
@@ -19,7 +19,12 @@ const PATIENCE_MS = 120_000;
 
 /** Calls the local Worker. A limit's refusal is an answer, and any other failure ends the demo. */
 export function connect(url: string, adminKey: string): Api {
-  return async (method, path, body, headers = { authorization: `Bearer ${adminKey}` }) => {
+  return async (
+    method,
+    path,
+    body,
+    headers = { authorization: `Bearer ${adminKey}`, "tallygate-actor": "the demo" },
+  ) => {
     const response = await fetch(url + path, {
       method,
       headers,
@@ -36,7 +41,7 @@ export function connect(url: string, adminKey: string): Api {
 
 export const say = (line: string): void => console.log(`   ${line}`);
 
-/** Looks every second until `look` finds something, and shows that it is still waiting. */
+/** Calls `look` every second until it finds something, and shows that it is still waiting. */
 export async function until<Found>(what: string, look: () => Promise<Found | false | undefined>): Promise<Found> {
   const startMs = Date.now();
   for (let looks = 1; Date.now() - startMs < PATIENCE_MS; looks++) {

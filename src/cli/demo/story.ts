@@ -1,8 +1,11 @@
 import { DEV_VARS, localSecret } from "../secrets.ts";
 import { HOST } from "../start.ts";
 import { connect, type Settings, say } from "./api.ts";
+import { importFraudRing, showCase } from "./cases.ts";
+import { showCredit } from "./credit.ts";
 import { showLimits } from "./limits.ts";
-import { showStatement } from "./payouts.ts";
+import { showOperations } from "./operations.ts";
+import { finishedDay, showStatement } from "./payouts.ts";
 import { farmAccounts, reportTwice, showBurst, showCount, startPlays } from "./views.ts";
 
 const scene = (title: string): void => console.log(`\n${title}`);
@@ -21,14 +24,20 @@ export async function demo(port: number): Promise<void> {
 
   scene("2. A heavy user is limited, and a light one passes");
   await showLimits(api, run);
-  scene("3. A recount produces a statement");
+  scene("3. A customer spends prepaid credit");
+  await showCredit(api, run);
+  scene("4. A recount produces a statement, and finds a fraud ring");
+  await importFraudRing(api, finishedDay());
   await showStatement(api, settings);
-  scene("4. A view is earned, and replayed");
+  await showCase(api);
+  scene("5. A view is earned, and replayed");
   await reportTwice(api, honest);
-  scene("5. A burst is held");
+  scene("6. A burst is held");
   await showBurst(api, boosted, farm);
-  scene("6. The view counts, and its replay does not");
+  scene("7. The view counts, and its replay does not");
   await showCount(api, talk);
+  scene("8. The operator looks in");
+  await showOperations(api);
 
   scene(`See it all at http://localhost:${port}/dashboard. Sign in with ADMIN_KEY from ${DEV_VARS}.`);
 }

@@ -21,8 +21,8 @@ const RECORDED_FIELDS = [
     "restate",
     "expectPayMinorUnits",
   ],
-  ...["policy", "site", "rule", "name", "amount", "micros", "kind", "expiresIn", "timeZone", "billingDay"],
-  ...["assigned", "saved", "imported", "removed", "balance"],
+  ...["policy", "site", "rule", "name", "amount", "deduct", "micros", "kind", "expiresIn", "timeZone", "billingDay"],
+  ...["assigned", "saved", "imported", "removed", "balance", "applied"],
 ];
 
 const isScalar = (value: unknown): value is Change["details"][string] =>
