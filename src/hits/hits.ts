@@ -88,11 +88,16 @@ export async function recordHits(env: Env, request: Hit | Hit[]): Promise<Record
   if (!problem) return { recorded };
 
   // Other keys have taken their hits by now, so the reply says which entries are left to send again.
+  // It must have no member `recorded`, which clients of release 0.1 take for success.
   const failed = parts.filter((_, place) => outcomes[place] instanceof Problem);
   const notRecorded = failed.flatMap((part) => part.hits.map(({ index }) => index)).sort((a, b) => a - b);
   const rest = notRecorded.length < hits.length ? " Only the entries in notRecorded were left out." : "";
   const { status, code, message, fields } = problem;
-  throw new Problem(status, code, message.replace(/\.?$/, ".") + rest, { ...fields, recorded, notRecorded });
+  throw new Problem(status, code, message.replace(/\.?$/, ".") + rest, {
+    ...fields,
+    hitsRecorded: recorded,
+    notRecorded,
+  });
 }
 
 export async function countHitsInWindow(

@@ -139,7 +139,7 @@ test("a batch with a full key says which entries were recorded", async () => {
     { key: "room", count: 2 },
     ...range(9).map(() => ({ key: "huge", count: 1e12 })),
   ]);
-  expect(body(reply, 422)).toMatchObject({ code: "counter_full", recorded: 2, notRecorded: range(10).slice(1) });
+  expect(body(reply, 422)).toMatchObject({ code: "counter_full", hitsRecorded: 2, notRecorded: range(10).slice(1) });
   expect((await read("hits", "room")).hits).toBe(2);
 });
 
