@@ -4,7 +4,7 @@ import type { Env } from "../platform/runtime/env.ts";
 import type { InstanceParams, Steps } from "./recount/run.ts";
 import { startInstance } from "./recount/scheduler.ts";
 
-/** Where a chain stands. */
+/** How far a chain has come. */
 export interface Link<State> {
   /** Unique to the chain. The ids of its further instances start with it. */
   chain: string;

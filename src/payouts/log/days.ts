@@ -22,7 +22,7 @@ export interface Listing {
 
 export const UNLISTED: Listing = { segments: 0, lastKey: "", digest: "", ended: false };
 
-/** Lists up to `pages` more pages of a day's segments, and hands each to `take`, which returns the page that stands. */
+/** Lists up to `pages` more pages of a day's segments. `take` gets each, and may return an earlier try's page instead. */
 export async function listSegments(
   log: R2Bucket,
   day: string,

@@ -21,14 +21,14 @@ export const isFinal = (day: string, nowMs: number): boolean => nowMs >= Date.pa
 
 export type DayToRecount = Pick<Run, "day" | "unlessLogDigest">;
 
-export interface Request {
+export interface RunOptions {
   trigger: Recount["trigger"];
   restate?: boolean;
   note?: string;
 }
 
 /** A nightly run keeps the settings of the day's last final run, so that nobody's pay changes by the way. */
-function rulesFor(document: ConfigDocument, day: string, { trigger }: Request, last?: RuleSettings): RuleSettings {
+function rulesFor(document: ConfigDocument, day: string, { trigger }: RunOptions, last?: RuleSettings): RuleSettings {
   const { payouts, views } = document;
   const beforePayouts = isBeforePayouts(payouts, day);
   if (last && trigger === "cron") return { ...last, beforePayouts };
@@ -45,7 +45,7 @@ async function recordRuns(
   env: Env,
   document: ConfigDocument,
   days: DayToRecount[],
-  request: Request,
+  options: RunOptions,
   queued: boolean,
   nowMs: number,
 ) {
@@ -61,8 +61,8 @@ async function recordRuns(
       id: `${day}-${randomId(6)}`,
       day,
       final: isFinal(day, nowMs),
-      rules: rulesFor(document, day, request, finalDays.get(day)?.inputs.rules),
-      restate: request.restate ?? false,
+      rules: rulesFor(document, day, options, finalDays.get(day)?.inputs.rules),
+      restate: options.restate ?? false,
       rateCard: cardIds[index] ?? "",
       currency: document.payouts.currency,
       sizes: SIZES,
@@ -70,7 +70,7 @@ async function recordRuns(
       unlessLogDigest,
     }),
   );
-  return retried(() => insertRuns(env.DB, runs, request, nowMs));
+  return retried(() => insertRuns(env.DB, runs, options, nowMs));
 }
 
 async function startRun(env: Env, run: Run, nowMs: number): Promise<void> {
@@ -83,8 +83,13 @@ async function startRun(env: Env, run: Run, nowMs: number): Promise<void> {
 }
 
 /** Records a run, starts its Workflow at once, and returns its id. */
-export async function startRecount(env: Env, document: ConfigDocument, request: Request & DayToRecount, nowMs: number) {
-  const [run] = (await recordRuns(env, document, [request], request, false, nowMs)) as [Run];
+export async function startRecount(
+  env: Env,
+  document: ConfigDocument,
+  options: RunOptions & DayToRecount,
+  nowMs: number,
+) {
+  const [run] = (await recordRuns(env, document, [options], options, false, nowMs)) as [Run];
   await startRun(env, run, nowMs);
   return run.id;
 }
@@ -101,10 +106,10 @@ export async function queueRecounts(
   env: Env,
   document: ConfigDocument,
   days: DayToRecount[],
-  request: Request,
+  options: RunOptions,
   nowMs: number,
 ) {
-  const runs = days.length > 0 ? await recordRuns(env, document, days, request, true, nowMs) : [];
+  const runs = days.length > 0 ? await recordRuns(env, document, days, options, true, nowMs) : [];
   for (let started = 0; started < RECOUNTS_AT_ONCE; started++) {
     if (!(await startQueuedRun(env, randomId(8), nowMs))) break;
   }
