@@ -19,6 +19,7 @@ const NAMED_BY_USERS = [
   "exempt",
   "rates",
   "origins",
+  "allowedAgents",
   "trustedNetworks",
 ];
 

@@ -57,6 +57,12 @@ const ENTRIES: Partial<Record<Setting["section"], Entry[]>> = {
       "Sites that may embed the player",
       "One on each line, such as https://site.example. A * allows any.",
     ],
+    [
+      "views.allowedAgents",
+      "lines",
+      "Browsers and apps that are not bots",
+      "A part of the user agent on each line, such as Roku.",
+    ],
     ["views.anonymousPlays", "custom", "Limits on signed-out plays"],
   ],
   bursts: [

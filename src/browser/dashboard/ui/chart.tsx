@@ -15,7 +15,11 @@ const colour = (name: string) => () => getComputedStyle(document.body).getProper
 const ago = (seconds: number): string => (seconds === 0 ? "now" : `${-seconds} s ago`);
 
 function options(lines: Line[]): uPlot.Options {
-  const axis = { stroke: colour("muted"), font: "12px system-ui, sans-serif", ticks: { show: false } };
+  const axis = {
+    stroke: colour("muted"),
+    font: `12px ${getComputedStyle(document.body).fontFamily}`,
+    ticks: { show: false },
+  };
   const compact = (value: number) => value.toLocaleString("en", { notation: "compact" });
   const wholeSteps = Array.from({ length: 16 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
   return {
@@ -46,6 +50,10 @@ function options(lines: Line[]): uPlot.Options {
     ],
   };
 }
+
+/** A red line along the axis would look like trouble, so a `bad` line is drawn only around its figures. */
+const pointsOf = ({ tone, values }: Line): (number | null)[] =>
+  values.map((value, index) => (tone === "good" || value || values[index - 1] || values[index + 1] ? value : null));
 
 function describe({ label, values }: Line, pointedAt: number | null | undefined): string {
   if (typeof pointedAt === "number")
@@ -79,7 +87,7 @@ export function SecondsChart({ lines }: { lines: Line[] }) {
 
   useLayoutEffect(() => {
     const seconds = lines[0]?.values.map((_, index, all) => index + 1 - all.length) ?? [];
-    plot.current?.setData([seconds, ...lines.map(({ values }) => values)]);
+    plot.current?.setData([seconds, ...lines.map(pointsOf)]);
   }, [lines]);
 
   return (

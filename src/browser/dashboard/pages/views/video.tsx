@@ -62,7 +62,7 @@ function Breakdown({ video }: { video: VideoDetail }) {
 }
 
 function Details({ video }: { video: VideoDetail }) {
-  const { views, received, held, rejected, creator, shares, durationMs, promoted, shards, series } = video;
+  const { views, received, held, rejected, creator, shares, durationMs, promoted, shards, series, botAgents } = video;
   const suspect = held + rejected;
   return (
     <>
@@ -110,6 +110,25 @@ function Details({ video }: { video: VideoDetail }) {
       <Card title="Why views did or did not count">
         <Breakdown video={video} />
       </Card>
+      {botAgents.length > 0 && (
+        <Card
+          title="Recently taken for bots"
+          about={
+            <>
+              If one of these is a real player, allow it under <Link to="config">Settings</Link>.
+            </>
+          }
+        >
+          <Table
+            label="Recently taken for bots"
+            rows={botAgents}
+            columns={[
+              ["User agent", ({ agent }) => <code>{agent || "None"}</code>],
+              ["Reports", ({ reports }) => reports, "number"],
+            ]}
+          />
+        </Card>
+      )}
     </>
   );
 }
