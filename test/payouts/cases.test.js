@@ -69,7 +69,7 @@ test("a run looks at days that were never recounted, and a case grows under one 
   expect((await recount(days[0])).dropped).toEqual({});
   expect((await recount(days[2])).dropped).toEqual({ ring: 120 });
   const [found] = await casesOf("creator=slow");
-  expect(found).toMatchObject({ from: days[0], to: days[2], accounts: 120, pendingDays: days.slice(0, 2) });
+  expect(found).toMatchObject({ from: days[0], to: days[2], accounts: 120, pendingDays: [days[0]] });
 
   await plant("slow", days.slice(3), 30, isNew);
   await night();

@@ -6,7 +6,7 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 export const hex = (number) => number.toString(16).padStart(32, "0");
 export const named = (name, count) => range(count).map((index) => `${name}-${index}`);
 export const daysFrom = (first, count) =>
-  range(count).map((index) => new Date(Date.parse(first) + index * DAY).toISOString().slice(0, 10));
+  range(count).map((index) => new Date(new Date(first).getTime() + index * DAY).toISOString().slice(0, 10));
 
 /** Makes lines as the log stores them. Every account, device and token that it makes is distinct. */
 export function traffic(seed) {
@@ -135,6 +135,8 @@ export const HONEST_CROWDS = {
   "Regular viewing, a fifth of it by new accounts": (t, days) => t.regulars(days, 1500, someNew(t)),
   "Newcomers who binge on the top 120": (t, days) =>
     t.crowd({ accounts: 1000, days, videos: () => t.films(t.between(10, 35), 120), ...isNew(t) }),
+  "Newcomers who binge on the top 10": (t, days) =>
+    t.crowd({ accounts: 2000, days, videos: () => t.films(6, 10), ...isNew(t) }),
   "Newcomers who take any 8 of the top 20": (t, days) =>
     t.crowd({ accounts: 1500, days, videos: () => t.pick(named("film", 20), 8), ...isNew(t) }),
   "A launch: newcomers watch a trailer, then films": (t, days) =>

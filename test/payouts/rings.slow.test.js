@@ -81,6 +81,12 @@ const mixes = (t, { fresh, old, regulars, launch }) => ({
     old(1000, () => ["trailer"]),
     regulars(),
   ],
+  "no ring: newcomers who binge beside a premiere that dwarfs the site": () => [
+    [],
+    old(7500, () => ["trailer"]),
+    fresh(1500, () => t.films(4, 120)),
+    regulars(),
+  ],
   "no ring: a site where everyone is new": () => [[], fresh(3000, (index) => t.films(1 + (index % 6)))],
 });
 

@@ -50,7 +50,9 @@ export const caseSummary = z.object({
   views: z.number().describe("The group's views of its targets, on the days that have been recounted since."),
   micros: z.number().describe("What those views pay, or would pay."),
   videos: z.array(z.string()).describe("Its targets."),
-  pendingDays: z.array(z.string()).describe("Its days that wait for a recount. The next night runs them."),
+  pendingDays: z
+    .array(z.string())
+    .describe("Its days whose posted figures predate it or its verdict. The next night recounts them."),
 });
 export type CaseSummary = z.output<typeof caseSummary>;
 

@@ -20,9 +20,9 @@ const CASE = `json_object(${FIELDS}, 'verdict', verdict, 'evidence', json(eviden
 const SUMMARY = `json_object(${FIELDS},
   'views', (SELECT COALESCE(SUM(views), 0) FROM case_totals WHERE case_id = cases.id),
   'micros', (SELECT COALESCE(SUM(micros), 0) FROM case_totals WHERE case_id = cases.id),
-  'pendingDays', (SELECT json_group_array(DISTINCT day) FROM due_days LEFT JOIN final_days USING (day)
+  'pendingDays', (SELECT json_group_array(DISTINCT day) FROM due_days JOIN final_days USING (day)
                   WHERE day BETWEEN first_day AND last_day AND cause IN ('case', 'verdict')
-                    AND after_run >= COALESCE(run, 0) AND log_expired IS NOT 1))`;
+                    AND after_run >= run AND NOT log_expired))`;
 
 export async function listCases(db: D1Database, { status, video, creator, cursor }: CasesQuery) {
   const query = db.prepare(`

@@ -30,7 +30,7 @@ async function sampleEarlierDays(env: Env, run: PlannedRun, steps: Steps, schedu
     if (pages.length === 0) continue;
     const log = { day, logDigest };
     logs.push(log);
-    if (!(await earlier.steps.do("has-sample", async () => (await env.VIEW_LOG.head(sampleKey(log))) !== null)))
+    if (!(await earlier.steps.do("has-sample", async () => Boolean(await env.VIEW_LOG.head(sampleKey(log))))))
       jobs.push({ kind: "day", id: day, cost: sampleCost(sum(pages, ({ cost }) => cost)), log, pages });
   }
   await scheduler.place(jobs);

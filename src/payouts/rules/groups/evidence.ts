@@ -88,13 +88,13 @@ function deviceGroups(accounts: Account[], audiences: Audiences, smallestGroup: 
 /** The groups of at least `smallestGroup` accounts. Two videos make one only with a second signal. */
 export function searchWeek(week: Week, smallestGroup: number): MeasuredGroup[] {
   const accounts = [...week.accounts.values()];
-  const showing = SIGNALS.map(([, pick]) => new Set(pick(accounts, EVERY_VIDEO, [])));
-  const audiences = new Audiences(
-    accounts,
-    week.videos.length,
-    (account) => !showing.some((some) => some.has(account)),
+  const cohorts = SIGNALS.map(([, pick]) => pick(accounts, EVERY_VIDEO, []));
+  const showing = cohorts.map((cohort) => new Set(cohort));
+  const unusual = new Set(cohorts.flat());
+  const audiences = new Audiences(accounts, week.videos.length, (account) => !unusual.has(account));
+  const byVideos = findGroups(audiences, cohorts, smallestGroup).filter(
+    ({ members }) => members.length >= FEWEST_SAMPLED,
   );
-  const byVideos = findGroups(audiences, smallestGroup).filter(({ members }) => members.length >= FEWEST_SAMPLED);
   const byDevice = deviceGroups(accounts, audiences, smallestGroup);
 
   const involved = new Set([...byVideos, ...byDevice].flatMap(({ hits }) => [...hits.keys()]));

@@ -7,17 +7,17 @@ import type { Account } from "./week.ts";
 /** A group gives each target at least this many times the share of its views that other accounts do. */
 const LIFT = 2;
 /** At least this share of a group watches each target. */
-const LEAST_REACH = 0.02;
+const LEAST_REACH = 0.01;
 /** At least this share of a member's videos are targets. */
-const LEAST_SHARE = 0.05;
+const LEAST_SHARE = 0.03;
 /** A video that this share of other accounts watch is one of the site's hits, which anyone may be shown. */
-const HIT_REACH = 0.2;
+const HIT_REACH = 1 / 6;
 /** The least `strength` of a group. People who merely share a taste stay below it. */
 const LEAST_STRENGTH = 0.55;
 /** Of the accounts that watch a quarter as many targets as a typical member, this share watch half as many. */
 const LEAST_APART = 0.8;
-/** A search starts from a video's accounts, leaving out those that watch almost anything. */
-const SEED = { videosEach: 100, fewestAccounts: 8 };
+/** The accounts that a group grows from. Those that watch almost anything are left out. */
+const SEED = { videosEach: 100, fewestAccounts: 8, leastPromise: 0.1 };
 const TOP_VIDEOS = 200;
 /** After this many rounds a group can only lose targets, so that its growth comes to an end. */
 const GROWING_ROUNDS = 3;
@@ -49,29 +49,24 @@ function beatsPopularity({ views, usualShare }: Watched, top: Watched[]): boolea
 }
 
 /**
- * The videos that `members` watch far more than other accounts do. Members were chosen for watching `chosenBy.targets`,
- * which would prove any such video a target. So those are measured against `chosenBy.views`, which include the
- * accounts that one more target would have made members.
+ * The videos that `members` watch far more than other accounts do. Members were chosen for watching `chosen`, which
+ * alone would make any such video a target. So those are measured among `near`: the members, and the accounts that one
+ * more target would have made members.
  */
-export function targetsOf(
-  members: Account[],
-  audiences: Audiences,
-  chosenBy = { targets: new Set<number>(), views: 0 },
-) {
-  const comparison = audiences.compare(members);
-  const [size, views] = [sizeOf(members), viewsOf(members)];
-  const fairly = (target: Watched): Watched => {
-    const beyondChance = target.views - 2 * Math.sqrt(target.views * comparison.weight);
-    return { ...target, views: beyondChance * (chosenBy.targets.has(target.video) ? views / chosenBy.views : 1) };
-  };
+export function targetsOf(members: Account[], audiences: Audiences, chosen = new Set<number>(), near = members) {
+  const comparison = audiences.compare(members, near);
+  const [size, views, nearViews] = [sizeOf(members), viewsOf(members), viewsOf(near)];
+  const fairly = (target: Watched): Watched =>
+    chosen.has(target.video) ? { ...target, views: (target.views * views) / nearViews } : target;
+  const beyondChance = (target: Watched): number => 1 - 2 * Math.sqrt(comparison.weight / target.views);
   const top = audiences.videos
-    .slice(0, TOP_VIDEOS)
-    .filter((video) => !chosenBy.targets.has(video))
+    .slice(0, TOP_VIDEOS + chosen.size)
+    .filter((video) => !chosen.has(video))
     .map(comparison.describe);
   const lifted = comparison.watched.filter(
     (target) =>
       target.views >= LEAST_REACH * size &&
-      fairly(target).views >= LIFT * target.usualShare * views &&
+      fairly(target).views * beyondChance(target) >= LIFT * target.usualShare * views &&
       comparison.usualReach(target.video) < HIT_REACH,
   );
   return mostWatched(lifted).filter((target) => beatsPopularity(fairly(target), top));
@@ -81,7 +76,7 @@ export function targetsOf(
  * How many targets make an account a member. Among real viewers, far fewer watch two targets than one, and far fewer
  * again three. The group begins where that fall ends.
  */
-function leastHits(hits: [Account, number][], smallestGroup: number): number {
+function leastHits(hits: Map<Account, number>, smallestGroup: number): number {
   const sizes: number[] = [];
   for (const [{ weight }, count] of hits) sizes[count] = (sizes[count] ?? 0) + weight;
   const beyond = (count: number): number => sum(sizes.slice(count + 1), (size = 0) => size);
@@ -90,28 +85,28 @@ function leastHits(hits: [Account, number][], smallestGroup: number): number {
   return least;
 }
 
-/** Takes the accounts that watch enough of some targets. `near` are those that one more target would make members. */
-function groupOn(targets: Watched[], audiences: Audiences, smallestGroup: number): Group & { near: Account[] } {
+/** Takes the accounts that watch enough of some targets. One that watches almost anything needs more of them. */
+function groupOn(targets: Watched[], audiences: Audiences, smallestGroup: number): Group {
   const hits = new Map<Account, number>();
   for (const { video } of targets)
     for (const account of audiences.of[video] ?? []) hits.set(account, (hits.get(account) ?? 0) + 1);
+  const least = leastHits(hits, smallestGroup);
   const usualShare = sum(targets, (target) => target.usualShare);
-  // An account that watches almost anything meets some targets by chance.
   const leastShare = Math.min(Math.max(LIFT * usualShare, LEAST_SHARE), 0.5);
-  const watching = (least: number, more = 0): [Account, number][] =>
-    [...hits].filter(([{ watched }, count]) => count + more >= Math.max(least, leastShare * watched.length));
-  const least = leastHits(watching(1), smallestGroup);
-  const [members = [], near = []] = [0, 1].map((more) => watching(least, more).map(([account]) => account));
-  return { members, near, targets: new Set(targets.map(({ video }) => video)), hits, least, usualShare };
+  const members = [...hits].flatMap(([account, count]) =>
+    count >= Math.max(least, leastShare * account.watched.length) ? [account] : [],
+  );
+  return { members, targets: new Set(targets.map(({ video }) => video)), hits, least, usualShare };
 }
 
 /**
  * A ring's accounts all do about the same, so few come halfway to a typical member. People who share a taste shade
  * off into everyone else.
  */
-function standsApart({ members, hits }: Group): boolean {
+function standsApart({ members, hits, least }: Group): boolean {
   const typical = members.map((account) => hits.get(account) ?? 0).sort((a, b) => a - b)[members.length >> 1] ?? 0;
-  const watching = (least: number): number => [...hits.values()].filter((count) => count >= Math.max(2, least)).length;
+  const watching = (some: number): number =>
+    [...hits.values()].filter((count) => count >= Math.max(some, least)).length;
   return watching(typical / 2) >= LEAST_APART * watching(typical / 4);
 }
 
@@ -120,7 +115,8 @@ function grow(guess: Watched[], audiences: Audiences, smallestGroup: number): Gr
   let targets = guess;
   for (let round = 1; targets.length >= 2; round++) {
     const group = groupOn(targets, audiences, smallestGroup);
-    targets = targetsOf(group.members, audiences, { targets: group.targets, views: viewsOf(group.near) });
+    const near = [...group.hits].flatMap(([account, count]) => (count >= group.least - 1 ? [account] : []));
+    targets = targetsOf(group.members, audiences, group.targets, near);
     const kept = targets.filter(({ video }) => group.targets.has(video));
     if (round > GROWING_ROUNDS) targets = kept;
     if (kept.length < group.targets.size || kept.length < targets.length) continue;
@@ -129,31 +125,53 @@ function grow(guess: Watched[], audiences: Audiences, smallestGroup: number): Gr
   return undefined;
 }
 
-/** A first guess at a group's targets: a video, and those that its audience watches more than others do. */
-function guessFrom(seed: number, audiences: Audiences): { targets: Watched[]; strength: number } {
-  const audience = (audiences.of[seed] ?? []).filter(({ watched }) => watched.length <= SEED.videosEach);
-  if (audience.length < SEED.fewestAccounts) return { targets: [], strength: 0 };
-  const views = viewsOf(audience);
-  const targets = audiences.compare(audience).watched.filter((video) => video.views >= 1.5 * video.usualShare * views);
-  const others = targets.filter(({ video }) => video !== seed);
-  return { targets: mostWatched(targets), strength: strength(others, views) };
+/** A first guess at a group's targets: the videos that some accounts watch more than others do. */
+function guessFrom(accounts: Account[], audiences: Audiences): { targets: Watched[]; views: number } {
+  const seed = accounts.filter(({ watched }) => watched.length <= SEED.videosEach);
+  if (seed.length < SEED.fewestAccounts) return { targets: [], views: 1 };
+  const views = viewsOf(seed);
+  const targets = audiences.compare(seed).watched.filter((video) => video.views >= 1.5 * video.usualShare * views);
+  return { targets: mostWatched(targets), views };
 }
 
-/** Grows a group from each video's audience, the most promising first. Groups may overlap, and be of any size. */
-export function findGroups(audiences: Audiences, smallestGroup: number): Group[] {
-  const seeds = audiences.videos
-    .map((video) => ({ video, strength: guessFrom(video, audiences).strength }))
-    .filter((seed) => seed.strength > 0)
-    .sort((a, b) => b.strength - a.strength);
+/** The videos whose audiences have most else in common come first. */
+function rankSeeds(audiences: Audiences): number[] {
+  const seeds = audiences.videos.map((video) => {
+    const audience = audiences.of[video] ?? [];
+    const { targets, views } = guessFrom(audience, audiences);
+    const own = targets.find((target) => target.video === video);
+    const others = targets.filter((target) => target !== own);
+    return { video, promise: (strength(others, views) * (own?.views ?? 0)) / sizeOf(audience) };
+  });
+  return seeds
+    .filter(({ promise }) => promise >= SEED.leastPromise)
+    .sort((a, b) => b.promise - a.promise)
+    .map(({ video }) => video);
+}
+
+/**
+ * Grows a group from each video's audience. Last it tries each of `cohorts`, for a ring that is spread too thinly over
+ * its targets to show in any one audience. Groups may overlap, and be of any size.
+ */
+export function findGroups(audiences: Audiences, cohorts: Account[][], smallestGroup: number): Group[] {
   const groups: Group[] = [];
+  const taken = new Set<number>();
+  function tryFrom(accounts: Account[]): boolean {
+    const guess = guessFrom(accounts, audiences).targets.filter(({ video }) => !taken.has(video));
+    const group = grow(guess, audiences, smallestGroup);
+    if (!group || [...group.targets].every((video) => taken.has(video))) return false;
+    for (const video of group.targets) taken.add(video);
+    groups.push(group);
+    audiences.addGroup(group.members);
+    return true;
+  }
+
   let [tries, failures] = [0, 0];
-  for (const { video } of seeds) {
-    if (groups.some(({ targets }) => targets.has(video))) continue;
-    const group = grow(guessFrom(video, audiences).targets, audiences, smallestGroup);
-    const isNew = group && !groups.some(({ targets }) => [...group.targets].every((target) => targets.has(target)));
-    if (isNew) groups.push(group);
-    failures = isNew ? 0 : failures + 1;
+  for (const video of rankSeeds(audiences)) {
+    if (taken.has(video)) continue;
+    failures = tryFrom(audiences.of[video] ?? []) ? 0 : failures + 1;
     if (++tries === MAX_GROUP_TRIES || failures === MAX_FAILED_TRIES) break;
   }
+  for (const cohort of cohorts) tryFrom(cohort.filter(({ watched }) => !watched.some((video) => taken.has(video))));
   return groups;
 }

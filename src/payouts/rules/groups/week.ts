@@ -79,7 +79,3 @@ export class Week {
 
 /** Some videos, by their places in the week. */
 export type Targets = Pick<ReadonlySet<number>, "has">;
-
-/** The entries of one of an account's arrays that are for targets. */
-export const onTargets = (account: Account, field: "seconds" | "plays", targets: Targets): number[] =>
-  account[field].filter((_, entry) => targets.has(account.videos[entry] ?? -1));
