@@ -1,9 +1,11 @@
-// Runs the audit query of docs/payouts.md in DuckDB, over the segments as they are stored.
-import { createHmac } from "node:crypto";
+// Downloads a day with `tallygate audit`, and runs the query of docs/audit.md on it in DuckDB.
+import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { promisify } from "node:util";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { afterAll, expect, test, vi } from "vitest";
+import { hex, named } from "../payouts/crowds.js";
 import { range } from "./support/lab.js";
 import { ROOT, SECRETS, startServer } from "./support/server.js";
 
@@ -12,12 +14,13 @@ const server = await startServer();
 afterAll(() => server.stop());
 
 const timeOf = (seconds) => new Date(Date.parse(DAY) + seconds * 1000).toISOString();
-const hex = (number) => number.toString(16).padStart(32, "0");
 async function admin(method, route, content) {
   const reply = await server.admin(method, route, content);
   expect(reply.status, reply.text).toBeLessThan(300);
   return reply.json;
 }
+
+const GROUPS = ["open", "released", "rejected", "rack", "noted"];
 
 function syntheticLines() {
   let tokens = 0;
@@ -31,24 +34,29 @@ function syntheticLines() {
     ...more,
   });
   const regulars = range(3000).map((n) =>
-    view(`film-${n % 7}`, `person-${n % 90}`, n * 4, { device: `phone-${n % 90}` }),
+    view(`film-${n % 7}`, `person-${n % 90}`, n * 4, { device: `phone-${n % 90}`, country: ["DE", "IN"][n % 3] }),
   );
-  const isNew = { accountCreatedAt: timeOf(-3600) };
+  const traitsOf = (group, n) =>
+    group === "rack" ? n < 190 && { device: "rack" } : group !== "noted" && { accountCreatedAt: timeOf(-3600) };
+  const members = GROUPS.flatMap((group) =>
+    range(200).flatMap((n) =>
+      [...named(group, 3), `film-${n % 7}`].map((video, place) =>
+        view(video, `${group}-member-${n}`, 300 * n + 100 * place, traitsOf(group, n)),
+      ),
+    ),
+  );
   return [
     ...regulars,
     ...regulars.slice(0, 100),
-    ...range(130).map((n) => view(`film-${n}`, "restless", n)),
-    ...range(2000).map((n) => view(`film-${200 + (n % 2)}`, `member-${n >> 1}`, n, isNew)),
-    view("film-200", "real", 9, isNew),
-    ...range(30).map((n) => logged(n, { anonymous: true, address: hex(1) })),
+    ...members,
+    ...range(130).map((n) => view(`film-${129 - n}`, "restless", n)),
+    view("open-0", "real", 9),
+    ...range(30).map((n) => logged(n, { anonymous: true, address: hex(1), country: ["DE", "IN"][n % 2] })),
     ...range(10).map((n) => logged(100 + n, { network: 9, prefix: hex(n % 2), receivedAt: timeOf(40 + n) })),
   ];
 }
 
-test("the documented query gets the ledger's figures from the raw segments", async () => {
-  await admin("PATCH", "/config", { payouts: { microsPerView: 2000 } });
-  await admin("PUT", "/videos/film-1", { creator: "person-1" });
-  await admin("POST", "/bots", { device: "phone-3" });
+async function rejectHold() {
   const start = Date.parse(DAY) / 1000;
   const scope = {
     network: "AS9",
@@ -58,44 +66,61 @@ test("the documented query gets the ledger's figures from the raw segments", asy
     untilSecond: start + 47,
   };
   const db = await server.miniflare.getD1Database("DB");
-  await db
-    .prepare("INSERT INTO holds VALUES ('h', 'film-0', 1, 1, ?, '{}', 'rejected', NULL, NULL)")
-    .bind(JSON.stringify(scope))
-    .run();
-  await admin(
-    "POST",
-    "/log",
-    syntheticLines()
-      .map((line) => JSON.stringify(line))
-      .join("\n"),
-  );
+  const insert = db.prepare(`
+    INSERT INTO holds (id, video, revision, opened_ms, scope, evidence, finding, verdict)
+    VALUES ('h', 'film-0', 1, 1, ?, '{}', 'open', 'rejected')`);
+  await insert.bind(JSON.stringify(scope)).run();
+}
+
+async function recount() {
   const { id } = await admin("POST", "/recounts", { day: DAY });
-  await vi.waitUntil(async () => (await admin("GET", `/recounts/${id}`)).status !== "running", { timeout: 60_000 });
-  const run = await admin("GET", `/recounts/${id}`);
-  expect(Object.keys(run.dropped).sort().join()).toBe(
-    "address_cap,bot,own_view,rejected_burst,repeat_in_hour,repeated_token,ring,viewer_cap",
-  );
+  await vi.waitUntil(async () => (await admin("GET", `/recounts/${id}`)).status !== "running", { timeout: 120_000 });
+  return admin("GET", `/recounts/${id}`);
+}
 
-  const folder = path.join(server.stateFolder, "copy");
-  const bucket = await server.miniflare.getR2Bucket("VIEW_LOG");
-  async function copy(key, name) {
-    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    fs.writeFileSync(path.join(folder, name), Buffer.from(await (await bucket.get(key)).arrayBuffer()));
-  }
-  for (const key of (await admin("GET", `/recounts/${id}/segments`)).segments) await copy(key, key);
-  await copy(run.inputs.findings, "findings.json");
-  await copy(`recounts/${id}/rings.json`, "rings.json");
-  const viewer = createHmac("sha256", SECRETS.HASH_SECRET).update("viewer:person-1").digest("hex").slice(0, 32);
-  fs.writeFileSync(path.join(folder, "owners.csv"), `video,viewer\nfilm-1,${viewer}\n`);
-
-  const [, query] = /```sql\n(.*?)```/s.exec(fs.readFileSync(path.join(ROOT, "docs/payouts.md"), "utf8"));
+/** The rows of the documented query, which are checked against the ledger's. */
+async function audit(folder) {
+  const [, query] = /```sql\n(.*?)```/s.exec(fs.readFileSync(path.join(ROOT, "docs/audit.md"), "utf8"));
   const duckdb = await (await DuckDBInstance.create(":memory:", { file_search_path: folder })).connect();
-  const audited = (await duckdb.runAndReadAll(query)).getRowObjects().map(({ video, views }) => [video, Number(views)]);
-  const { videos } = await admin("GET", "/payouts/2025-03/videos");
-  const ledger = videos.filter(({ views }) => views > 0).map(({ video, views }) => [video, views]);
-  expect(Object.fromEntries(audited)).toEqual(Object.fromEntries(ledger));
-  const paidViews = Object.fromEntries(audited)["film-1"];
-  expect((await admin("GET", "/payouts/2025-03")).creators).toMatchObject([
-    { views: paidViews, micros: paidViews * 2000 },
+  const rows = (await duckdb.runAndReadAll(query)).getRows();
+  return Object.fromEntries(rows.map(([creator, ...figures]) => [creator, figures.map(Number)]));
+}
+
+test("the documented query gets each creator's pay from the download, with cases and verdicts", async () => {
+  const rates = [
+    { from: DAY, microsPerView: 333, country: "IN" },
+    { from: DAY, microsPerView: 5001, creator: "bo" },
+  ];
+  await admin("PATCH", "/config", { payouts: { microsPerView: 2000, rates } });
+  await admin("POST", "/catalogue", [
+    { video: "film-0", shares: { ana: 67, bo: 33 } },
+    ...range(6).map((n) => ({ video: `film-${n + 1}`, creator: "person-1" })),
+    ...GROUPS.flatMap((creator) => named(creator, 3).map((video) => ({ video, creator }))),
   ]);
+  await admin("POST", "/bots", { device: "phone-3" });
+  await rejectHold();
+  await admin("POST", "/log", syntheticLines());
+  await recount();
+  for (const [creator, verdict] of Object.entries({ released: "release", rejected: "reject" })) {
+    const { cases } = await admin("GET", `/cases?creator=${creator}`);
+    await admin("POST", `/cases/${cases[0].id}`, { verdict });
+  }
+  expect(
+    Object.keys((await recount()).dropped)
+      .sort()
+      .join(),
+  ).toBe("address_cap,bot,own_view,rejected_burst,repeat_in_hour,repeated_token,ring,viewer_cap");
+
+  const folder = path.join(server.stateFolder, "audit");
+  const command = ["dist/src/cli/main.js", "audit", DAY, "--url", server.url, "--out", folder];
+  await promisify(execFile)(process.execPath, command, { cwd: ROOT, env: { ADMIN_KEY: SECRETS.ADMIN_KEY } });
+  const audited = await audit(folder);
+  const paid = (await admin("GET", "/payouts/2025-03")).creators.filter(({ views }) => views > 0);
+  expect(audited).toEqual(Object.fromEntries(paid.map(({ creator, views, micros }) => [creator, [views, micros]])));
+  expect(GROUPS.map((creator) => audited[creator]?.[0])).toEqual([1, 600, undefined, 30, 600]);
+
+  // On a day too large to search whole, a case also takes the accounts that watched enough of its targets.
+  const byTargets = [{ status: "open", videos: named("noted", 3), members: [], least: 3 }];
+  fs.writeFileSync(path.join(folder, "cases.json"), JSON.stringify({ content: byTargets }));
+  expect(await audit(folder)).not.toHaveProperty("noted");
 });
