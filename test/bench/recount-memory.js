@@ -7,15 +7,18 @@ import { DAY } from "./recount-traffic.js";
 v8.setFlagsFromString("--expose-gc");
 const collectGarbage = vm.runInNewContext("gc");
 
-/** A task is weighed at each write, and in the thick of its work after this many sums. */
-const SUMS_BETWEEN_WEIGHINGS = 150_000;
+/** A task is weighed at each write, and in the thick of its work: after so many calls of each of these methods. */
+const WEIGHED_IN = [
+  [product.Counts.prototype, "add", 150_000],
+  [product.Audiences.prototype, "compare", 5000],
+];
 
 function liveBytes() {
   collectGarbage();
   return process.memoryUsage().heapUsed;
 }
 
-export const stageOf = (task) => task.shuffle?.stage ?? "read";
+export const stageOf = (task) => task.shuffle?.stage ?? task.kind;
 
 /** The bytes that a task reads, and the files that they are in. */
 export async function inputOf(env, run, task) {
@@ -23,19 +26,18 @@ export async function inputOf(env, run, task) {
   if (task.kind === "read") {
     const segments = await product.readSegmentsPage(env.VIEW_LOG, run.id, task.page);
     sizes.push(...segments.slice(task.from, task.to).map(({ bytes }) => bytes));
-  } else {
-    for await (const file of product.listWorkFiles(env.VIEW_LOG, run.id, task.shuffle.folder, task.cut))
-      sizes.push(product.bytesIn(file, task.cut.buckets));
+  } else if (task.shuffle) {
+    for await (const file of product.listWorkFiles(env.VIEW_LOG, run.id, task.shuffle.folder, task.slice))
+      sizes.push(product.bytesIn(file, task.slice.buckets));
   }
   return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
 }
 
 /** `load` fills the bindings. `stages` has, for each stage, the bytes that it read and those it wrote to each folder. */
-export async function meterRecount(load) {
+export async function meterRecount(load, day = DAY) {
   const stages = {};
   let task;
   let heldBytes = 0;
-  let sums = 0;
   // A file that is being written lies outside the heap, so its size is added.
   const weigh = (outsideBytes = 0) => {
     heldBytes = Math.max(heldBytes, liveBytes() - task.startBytes + outsideBytes);
@@ -52,19 +54,23 @@ export async function meterRecount(load) {
     },
     onPut(key, bytes) {
       const [, folder] = /\/work\/([^/]+)/.exec(key) ?? [];
-      if (!folder) return;
-      task.stage.written[folder] = (task.stage.written[folder] ?? 0) + bytes;
+      if (!task) return;
+      if (folder) task.stage.written[folder] = (task.stage.written[folder] ?? 0) + bytes;
       weigh(bytes);
     },
   });
   await load(env);
 
-  const { add } = product.Counts.prototype;
-  product.Counts.prototype.add = function (...values) {
-    if (++sums % SUMS_BETWEEN_WEIGHINGS === 0) weigh();
-    return add.apply(this, values);
-  };
-  const used = await recount(DAY);
-  product.Counts.prototype.add = add;
+  const restorers = WEIGHED_IN.map(([prototype, name, every]) => {
+    const method = prototype[name];
+    let calls = 0;
+    prototype[name] = function (...values) {
+      if (calls++ % every === 0) weigh();
+      return method.apply(this, values);
+    };
+    return () => Object.assign(prototype, { [name]: method });
+  });
+  const used = await recount(day);
+  for (const restore of restorers) restore();
   return { ...used, heldBytes, stages };
 }
