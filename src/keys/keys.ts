@@ -1,7 +1,7 @@
 // The one way from the Worker to a key, wherever it lives.
 import type { Config } from "../config/cache.ts";
 import type { Env } from "../platform/runtime/env.ts";
-import { type Batch, Router } from "../pools/worker/router.ts";
+import { type Batch, type CallOptions, Router } from "../pools/worker/router.ts";
 import { KEY_FAMILY, type KeySettings } from "./family.ts";
 import type { InputOf, KeyCall, OperationName, ReplyOf } from "./object/operations.ts";
 import { callReleasedObject } from "./released/calls.ts";
@@ -17,7 +17,7 @@ export function callKey<Name extends OperationName>(
   key: string,
   operation: Name,
   input: InputOf<Name>,
-  options?: { stripe?: number; batch?: KeyBatch },
+  options?: CallOptions<KeyCall, unknown>,
 ): Promise<ReplyOf<Name>> {
   return keyRouter.call(env, config, key, [operation, input] as KeyCall, options) as Promise<ReplyOf<Name>>;
 }

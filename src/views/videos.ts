@@ -29,7 +29,7 @@ export function callVideo<Name extends OperationName>(
   return videoRouter.call(env, config, video, [operation, input] as VideoCall, { batch }) as Promise<ReplyOf<Name>>;
 }
 
-const shardMergerOf = perIsolate(() => new Merger<Report, ReportReply>(true));
+const shardMergerOf = perIsolate(() => new Merger<Report, ReportReply>({ shared: true, sendsLoneCalls: true }));
 
 /** Reports that overlap on one shard go as one RPC. */
 export function reportToShard(env: Env, config: Config, place: ShardPlace, report: Report): Promise<ReportReply> {

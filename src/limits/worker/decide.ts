@@ -115,7 +115,7 @@ export async function decide(
   const ticket = refusals.begin();
   const block = leased ? leases.renew(key, limits, call.cost, askedMs) : undefined;
   const sent: Sent = { env, config, key, timeoutMs: policy.timeoutMs, call: toLimitCall(call, applied, plan, block) };
-  const send = () => callKey(env, config, key, "limit", sent.call, { batch: call.batch });
+  const send = () => callKey(env, config, key, "limit", sent.call, { batch: call.batch, hasDeadline: true });
   // A failed call may have been charged. Only one with an id can be sent again without being charged twice.
   const reply = await guarded(env, config, call, applied, sent.call.id ? () => retrying(send) : send);
   if (reply instanceof Fallback) return decidedAtHome(reply.decision, sent, applied);

@@ -5,6 +5,13 @@ import { within } from "../../platform/runtime/deadline.ts";
 /** Makes one RPC, and returns one result for each call, in order. */
 export type Send<Call, Result> = (calls: Call[]) => Promise<Result[]>;
 
+interface MergerOptions {
+  /** Several requests use this merger, and not just the one that made it. */
+  shared: boolean;
+  /** A call to an object that has none in flight goes at once. */
+  sendsLoneCalls?: boolean;
+}
+
 interface Batch<Call, Result> {
   openedMs: number;
   calls: Call[];
@@ -20,11 +27,12 @@ export class Merger<Call, Result> {
   /** The objects that have a call in flight, each with the batch that is still open, if any. */
   readonly #busy = new Map<string, Batch<Call, Result> | undefined>();
 
-  /** With `sendsLoneCalls`, a call to an object that has none in flight goes at once. */
-  constructor(private readonly sendsLoneCalls: boolean) {}
+  constructor(private readonly options: MergerOptions) {}
 
-  async send(object: string, call: Call, send: Send<Call, Result>): Promise<Result> {
-    if (this.sendsLoneCalls && !this.#busy.has(object)) {
+  /** `hasDeadline` says that the caller runs a timer of its own while it waits. */
+  async send(object: string, call: Call, send: Send<Call, Result>, hasDeadline = false): Promise<Result> {
+    const { shared, sendsLoneCalls } = this.options;
+    if (sendsLoneCalls && !this.#busy.has(object)) {
       // A request that was cancelled never reports its end, and leaves its object behind.
       if (this.#busy.size === REMEMBERED_OWN_OBJECTS) this.#busy.clear();
       this.#busy.set(object, undefined);
@@ -38,7 +46,7 @@ export class Merger<Call, Result> {
     batch.calls.push(call);
     const result = new Promise<Result>((resolve, reject) => batch.waiting.push({ resolve, reject }));
     // The runtime cancels a request that has no I/O or timer of its own, as one that joins another's batch would.
-    return batch.calls.length === 1 ? result : within(MERGED_WAIT_MS, result);
+    return await (shared && batch.calls.length > 1 && !hasDeadline ? within(MERGED_WAIT_MS, result) : result);
   }
 
   #openBatch(object: string, send: Send<Call, Result>): Batch<Call, Result> {

@@ -28,6 +28,13 @@ export class EntryFault extends Error {
 /** Gathers calls into one RPC for each object. */
 export type Batch<Call, Reply> = Merger<[id: string, call: Call], Outcome<Reply>>;
 
+export interface CallOptions<Call, Reply> {
+  stripe?: number;
+  batch?: Batch<Call, Reply>;
+  /** The caller waits with a timer of its own, which saves setting another. */
+  hasDeadline?: boolean;
+}
+
 /** Makes calls on an object that still runs the release before pools, which has no `run` method. */
 export type CallReleased<Call, Reply, Settings> = (
   env: Env,
@@ -45,7 +52,7 @@ export class Router<Call, Reply, Settings> {
   readonly #memoryOf = perIsolate(() => ({
     moves: new LRUCache<string, number>({ max: REMEMBERED_OWN_OBJECTS }),
     poolCounts: [] as number[],
-    merger: new Merger<[string, Call], Outcome<Reply>>(true),
+    merger: new Merger<[string, Call], Outcome<Reply>>({ shared: true, sendsLoneCalls: true }),
   }));
 
   /** The context that goes with each call, as text. */
@@ -58,7 +65,7 @@ export class Router<Call, Reply, Settings> {
 
   /** Calls that are made with one batch, and with no `await` in between, travel together and run in their order. */
   newBatch(): Batch<Call, Reply> {
-    return new Merger(false);
+    return new Merger({ shared: false });
   }
 
   /** Every number of pools that has been in force, as far as this isolate knows. */
@@ -77,7 +84,7 @@ export class Router<Call, Reply, Settings> {
     config: Config,
     name: string,
     call: Call,
-    { stripe, batch }: { stripe?: number; batch?: Batch<Call, Reply> } = {},
+    { stripe, batch, hasDeadline }: CallOptions<Call, Reply> = {},
   ): Promise<Reply> {
     const memory = this.#memoryOf(env);
     const id = idOf(name);
@@ -85,7 +92,7 @@ export class Router<Call, Reply, Settings> {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const to = address;
       const send = (calls: [string, Call][]) => this.#send(env, config, to, calls);
-      const outcome = await (batch ?? memory.merger).send(labelOf(to), [id, call], send);
+      const outcome = await (batch ?? memory.merger).send(labelOf(to), [id, call], send, hasDeadline);
       if ("reply" in outcome) return outcome.reply;
       if ("fault" in outcome) throw new EntryFault(outcome.fault);
       if ("move" in outcome) {

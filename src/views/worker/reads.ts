@@ -14,8 +14,8 @@ const memoryOf = perIsolate(() => ({
   relay: Math.floor(Math.random() * COUNT_RELAYS),
   counts: new ReadCache<number>(COUNT_CACHE_MS),
   registrations: new ReadCache<Registration>(REGISTRATION_CACHE_MS),
-  countReads: new Merger<string, number>(false),
-  registrationReads: new Merger<string, Registration>(false),
+  countReads: new Merger<string, number>({ shared: true }),
+  registrationReads: new Merger<string, Registration>({ shared: true }),
 }));
 
 /** A relay that still runs the first release has neither method, so the isolate does its work. */
