@@ -24,11 +24,11 @@ const MEANINGS: Record<string, string> = {
 
 const SIGNALS: Record<string, string> = {
   same_videos: "The share of their views that went to these videos",
-  new_accounts: "Accounts that were new when they watched",
+  new_accounts: "Accounts that were under a week old",
   lockstep: "Accounts that watched at the same moments as the others",
   few_addresses: "Accounts that shared a few addresses",
   shared_device: "Accounts on a device that many used",
-  replays: "Accounts that replayed these videos more than people do",
+  replays: "Accounts that played these videos over and over in one day",
 };
 
 function decide({ id, accounts, views, micros }: CaseDetail, verdict: "release" | "reject", currency: string) {
