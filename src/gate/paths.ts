@@ -23,11 +23,14 @@ export function pathSegments(path: string, { resolveDots = true } = {}): string[
   return segments;
 }
 
+/** Most paths have nothing to decode or resolve. */
+export const isPlainPath = (path: string): boolean => !/[^\w/.~-]|\/\./.test(path);
+
 /** A path with its dot segments resolved, and with them kept, since origins do either. A rule may match either. */
-export const pathReadings = (path: string): string[][] => [
-  pathSegments(path),
-  pathSegments(path, { resolveDots: false }),
-];
+export const pathReadings = (path: string): string[][] =>
+  isPlainPath(path)
+    ? [path.toLowerCase().split("/").filter(Boolean)]
+    : [pathSegments(path), pathSegments(path, { resolveDots: false })];
 
 /** A rule's path as segments, in the bytes that a request would carry. */
 export const patternSegments = (pattern: string): string[] =>
@@ -37,8 +40,11 @@ export const patternSegments = (pattern: string): string[] =>
 export function matchesPath(pattern: string[], path: string[]): boolean {
   const last = pattern.at(-1) ?? "";
   const open = last.endsWith("*");
-  const fixed = open ? pattern.slice(0, -1) : pattern;
-  if (open ? path.length < fixed.length : path.length !== fixed.length) return false;
-  if (open && !(path[fixed.length] ?? "").startsWith(last.slice(0, -1))) return false;
-  return fixed.every((segment, index) => segment === "*" || segment.startsWith(":") || segment === path[index]);
+  const fixed = open ? pattern.length - 1 : pattern.length;
+  if (open ? path.length < fixed : path.length !== fixed) return false;
+  for (let index = 0; index < fixed; index++) {
+    const segment = pattern[index] ?? "";
+    if (segment !== path[index] && segment !== "*" && !segment.startsWith(":")) return false;
+  }
+  return !open || last === "*" || (path[fixed] ?? "").startsWith(last.slice(0, -1));
 }

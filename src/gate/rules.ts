@@ -12,10 +12,14 @@ export interface Client {
   address?: Address;
 }
 
+interface Fields {
+  get(name: string): string | null | undefined;
+}
+
 /** What rules can see of a request. */
 export interface Visit {
-  url: URL;
-  headers: { get(name: string): string | null };
+  query: Fields;
+  headers: Fields;
   client: Client;
 }
 
@@ -28,6 +32,11 @@ export interface Identity extends Client {
   ignoreCase?: boolean;
 }
 
+interface Payer {
+  rule: Rule;
+  identity: Identity;
+}
+
 /** Requests with no address share one budget, rather than escape the rule. */
 export const clientAt = (address: Address | undefined): Client => ({
   name: address ? subscriberRange(address) : "unknown",
@@ -38,27 +47,26 @@ export const clientAt = (address: Address | undefined): Client => ({
 export const bearerToken = (authorization: string): string | undefined =>
   /^\s*bearer\s+(\S+)/i.exec(authorization)?.[1]?.replace(/,$/, "");
 
-function readPart(part: string, { url, headers, client }: Visit): string | null | undefined {
-  if (part === "ip") return client.name;
-  if (part === "bearer") return bearerToken(headers.get("authorization") ?? "");
+function readPart(part: string, visit: Visit): string | null | undefined {
+  if (part === "ip") return visit.client.name;
+  if (part === "bearer") return bearerToken(visit.headers.get("authorization") ?? "");
   const name = part.slice(part.indexOf(":") + 1);
-  if (part.startsWith("header:")) return headers.get(name);
-  if (part.startsWith("cookie:")) return parseCookies(headers.get("cookie") ?? "", name)[name];
-  return url.searchParams.get(name);
+  if (part.startsWith("header:")) return visit.headers.get(name);
+  if (part.startsWith("cookie:")) return parseCookies(visit.headers.get("cookie") ?? "", name)[name];
+  return visit.query.get(name);
 }
 
-export function credentialOf({ ignoreCase }: Rule, values: string[]): Identity {
+export function credentialOf({ ignoreCase }: Rule, values: string[], address?: Address): Identity {
   const parts = ignoreCase ? values.map((value) => value.toLowerCase()) : values;
-  return { name: parts.join("+"), parts, unverified: true, ignoreCase };
+  return { name: parts.join("+"), parts, address, unverified: true, ignoreCase };
 }
 
 /** The first of the rule's identities that the request has. With none it is the client, unless the rule skips those. */
 function identify(rule: Rule, visit: Visit): Identity | undefined {
-  for (const identity of rule.key) {
-    if (identity === "ip") return visit.client;
-    const kinds = identity.split("+");
-    const values = kinds.flatMap((kind) => readPart(kind, visit) || []);
-    if (values.length === kinds.length) return { ...credentialOf(rule, values), address: visit.client.address };
+  for (const parts of rule.identities) {
+    if (parts.length === 1 && parts[0] === "ip") return visit.client;
+    const values = parts.map((part) => readPart(part, visit) ?? "");
+    if (!values.includes("")) return credentialOf(rule, values, visit.client.address);
   }
   return rule.ifAbsent === "skip" ? undefined : visit.client;
 }
@@ -67,13 +75,14 @@ function identify(rule: Rule, visit: Visit): Identity | undefined {
  * Whom each rule charges, in the order of charging: credentials before addresses. So a throttled caller is refused
  * before touching the budget that they share with their neighbours.
  */
-export function chargingOrder(rules: Rule[], visit: Visit): { rule: Rule; identity: Identity }[] {
-  return rules
-    .flatMap((rule) => {
-      const identity = identify(rule, visit);
-      return identity ? [{ rule, identity }] : [];
-    })
-    .sort((a, b) => Number(b.identity.unverified ?? false) - Number(a.identity.unverified ?? false));
+export function chargingOrder(rules: Rule[], visit: Visit): Payer[] {
+  const byCredential: Payer[] = [];
+  const byAddress: Payer[] = [];
+  for (const rule of rules) {
+    const identity = identify(rule, visit);
+    if (identity) (identity.unverified ? byCredential : byAddress).push({ rule, identity });
+  }
+  return byCredential.concat(byAddress);
 }
 
 /**

@@ -5,6 +5,8 @@ import { matchesPath, pathReadings, patternSegments } from "./paths.ts";
 export interface Rule extends RuleSettings {
   name: string;
   pattern: string[];
+  /** Each of `key`, split into the parts that it joins. */
+  identities: string[][];
 }
 
 export interface Site {
@@ -17,7 +19,12 @@ function prepare({ host, origin, rules }: SiteSettings): Site {
   return {
     host,
     origin: origin === undefined ? undefined : new URL(origin),
-    rules: rules.map((rule) => ({ ...rule, name: ruleName(rule), pattern: patternSegments(rule.path) })),
+    rules: rules.map((rule) => ({
+      ...rule,
+      name: ruleName(rule),
+      pattern: patternSegments(rule.path),
+      identities: rule.key.map((identity) => identity.split("+")),
+    })),
   };
 }
 

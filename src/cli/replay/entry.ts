@@ -1,5 +1,4 @@
 // Reads a line of an access log in the common or combined format, as nginx and Apache write them.
-import { LRUCache } from "lru-cache";
 import { type Client, clientAt } from "../../gate/rules.ts";
 import { parseEndpoint } from "../../platform/input/address.ts";
 import { MAX_LINE_LENGTH } from "./lines.ts";
@@ -18,25 +17,32 @@ export interface Entry {
   userAgent?: string;
 }
 
-const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
+const QUOTED = String.raw`"([^"\\]*(?:\\.[^"\\]*)*)"`;
 /** From the time onwards. Fields that a server adds at the end are ignored. */
 const FIELDS = new RegExp(
   String.raw`\s\[(\d[^\]]{0,40})\]\s+${QUOTED}\s+(\d{3})\s+(?:\d+|-)(?:\s+${QUOTED}\s+${QUOTED})?`,
 );
 const TIME = /^(\d\d?)\/([a-z]{3})\/(\d{4}):(\d\d:\d\d:\d\d(?:\.\d+)?)\s+([+-]\d\d):?(\d\d)$/i;
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-const REQUEST = /^([a-z-]+) +(?:https?:\/\/[^/\s?]+\/?|\/)(.*?)(?: HTTP\/[\d.]+)?$/i;
+const REQUEST = /^([a-z-]+) +(?:https?:\/\/[^/\s?]+|(?=\/))(\S*)/i;
+/** The client, its identity and its user, and before them perhaps the server's name and port. */
+const HEAD = /^\s*(?:([\w.-]{1,253})(?::\d+)?\s+(?=[^\s-]\S*\s+\S+\s+[^\s[]))?(\S*)/i;
 const HOST_NAME = /^(?=.*[a-z])[\w.-]+$/i;
 
+const CACHED_TEXTS = 200_000;
+
+/** A copy of part of a line, to keep. The part itself would keep its whole chunk of the file in memory. */
+export const detached = (text: string): string => ` ${text}`.slice(1);
+
 /** Neighbouring lines mostly repeat their times and clients, and reading those is most of a line's cost. */
-function cached<Value extends object | number>(read: (text: string) => Value | undefined) {
-  const values = new LRUCache<string, Value>({ max: 20_000 });
+function cached<Value>(read: (text: string) => Value | undefined) {
+  const values = new Map<string, Value | undefined>();
   return (text: string): Value | undefined => {
     const known = values.get(text);
     if (known !== undefined) return known;
-    // A slice would keep its whole chunk of the file in memory.
-    const copy = Buffer.from(text).toString();
+    const copy = detached(text);
     const value = read(copy);
+    if (values.size === CACHED_TEXTS) values.clear();
     values.set(copy, value);
     return value;
   };
@@ -72,20 +78,19 @@ export function readEntry(line: string): Entry | string {
   if (!fields) return line.includes("\0") ? "is not UTF-8 text" : "is not in the common or combined log format";
   const [, time = "", request = "", status, referer, userAgent] = fields;
 
-  const [first = "", second = "", ...others] = line.slice(0, fields.index).trim().split(/\s+/);
-  const hasHost = others.length >= 2 && second !== "-" && /^[\w.-]+(:\d+)?$/.test(first) && !parseEndpoint(first);
-  const client = readClient(hasHost ? second : first);
+  const [, host, written = ""] = HEAD.exec(line) ?? [];
+  const client = readClient(written);
   if (!client) return "does not start with the client's address or host name";
   const atMs = readTime(time);
   if (atMs === undefined) return "has no time such as [10/Oct/2026:13:55:36 +0000]";
-  const [, method, path] = REQUEST.exec(request) ?? [];
+  const [, method, target = ""] = REQUEST.exec(request) ?? [];
   if (method === undefined) return "holds no HTTP request for a path";
   return {
     atMs,
-    host: hasHost ? first.toLowerCase().replace(/:\d+$/, "") : undefined,
+    host: host?.toLowerCase(),
     client,
     method: method.toUpperCase(),
-    target: unescaped(`/${path}`),
+    target: unescaped(target.startsWith("/") ? target : `/${target}`),
     status: Number(status),
     referer: headerOf(referer),
     userAgent: headerOf(userAgent),

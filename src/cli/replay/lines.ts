@@ -32,8 +32,9 @@ export async function* readLines(file: string): AsyncGenerator<{ lines: string[]
   let unfinished = "";
   try {
     for await (const chunk of await unzipped(opened ?? process.stdin)) {
+      const text = unfinished + decoder.decode(chunk, { stream: true });
       // A final CR waits for the next chunk, which may start with its LF.
-      const lines = (unfinished + decoder.decode(chunk, { stream: true })).split(/\r?\n|\r(?!$)/);
+      const lines = text.split(text.includes("\r") ? /\r?\n|\r(?!$)/ : "\n");
       unfinished = (lines.pop() ?? "").slice(0, MAX_LINE_LENGTH + 1);
       yield { lines, share: opened && stats.size > 0 ? opened.bytesRead / stats.size : undefined };
     }

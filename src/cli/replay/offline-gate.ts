@@ -1,13 +1,23 @@
 // The gate's rules and the limiter's algorithms, with the budgets in memory.
 import { ALGORITHMS } from "../../core/algorithms/index.ts";
-import { type Decision, stateless } from "../../core/decision.ts";
+import { stateless } from "../../core/decision.ts";
 import type { Limit } from "../../core/limit.ts";
-import { type Slots, take } from "../../core/slots.ts";
-import { chargingOrder, type Identity, isShared, keepsCharge, refuseLongDelay } from "../../gate/rules.ts";
+import { type Slots, type Taken, take } from "../../core/slots.ts";
+import { isPlainPath } from "../../gate/paths.ts";
+import {
+  type Client,
+  chargingOrder,
+  type Identity,
+  isShared,
+  keepsCharge,
+  refuseLongDelay,
+  type Visit,
+} from "../../gate/rules.ts";
 import { matchingRules, type Rule, type Site } from "../../gate/sites.ts";
-import { type Policies, type Policy, requirePolicy, termsFor } from "../../limits/worker/policy.ts";
+import { applyPolicy, type Policies, type Policy, requirePolicy } from "../../limits/worker/policy.ts";
 import { memo } from "../../platform/runtime/memo.ts";
-import type { Entry } from "./entry.ts";
+import { type Budget, Budgets } from "./budgets.ts";
+import { detached, type Entry } from "./entry.ts";
 
 export interface Refusals {
   count: number;
@@ -17,8 +27,6 @@ export interface Refusals {
 
 /** What one rule did. */
 export interface RuleTotals {
-  /** Tells the rule's budgets from those of other rules. */
-  index: number;
   matched: number;
   /** By the caller's address or credential. */
   refusals: Map<string, Refusals>;
@@ -29,81 +37,113 @@ export const isReplayable = ({ algorithm }: Limit): boolean => ALGORITHMS[algori
 
 const replayable = memo((limits: Limit[]) => limits.filter(isReplayable));
 
-const NO_SLOTS: Slots = new Map();
-const FIRST_SWEEP_SIZE = 10_000;
+/** A logged request as the gate would have been given it. */
+class LoggedVisit implements Visit {
+  readonly path: string;
+  readonly client: Client;
+  readonly #search: string;
 
-function decide(policy: Policy, identity: Identity, rule: Rule, slots: Slots, nowMs: number) {
-  const terms = termsFor(policy, undefined, { key: "", ...identity });
-  const limits = replayable(terms.limits);
-  if (terms.standing === "blocked") return { decision: stateless("blocked", limits, null), slots };
-  if (terms.standing === "exempt" || limits.length === 0) return { decision: stateless("exempt", limits, 0), slots };
-  return take(slots, limits, rule.cost ?? 1, nowMs, terms.penalties);
+  constructor(
+    private readonly site: Site,
+    private readonly entry: Entry,
+  ) {
+    const { target, client } = entry;
+    const mark = target.indexOf("?");
+    const written = mark < 0 ? target : target.slice(0, mark);
+    this.path = isPlainPath(written) ? written : new URL(`https://${site.host}${written}`).pathname;
+    this.client = client;
+    this.#search = target.slice(written.length);
+  }
+
+  get query(): URLSearchParams {
+    return new URLSearchParams(this.#search);
+  }
+
+  get headers() {
+    const { referer, userAgent } = this.entry;
+    const logged = new Map(Object.entries({ referer, "user-agent": userAgent, host: this.site.host }));
+    return { get: (name: string) => logged.get(name.toLowerCase()) };
+  }
 }
 
-const passes = ({ shadow }: Policy, decision: Decision): boolean =>
-  (shadow ? decision : refuseLongDelay(decision)).allowed;
+/** One rule, with its callers' budgets and what it has done so far. */
+class RuleRun implements RuleTotals {
+  readonly byAddress = new Budgets();
+  readonly byCredential = new Budgets();
+  readonly refusals = new Map<string, Refusals>();
+  matched = 0;
+  /** Most callers have a whole budget, and all such callers in one second get the same decision. */
+  #fromWhole: { limits: Limit[]; nowMs: number; taken: Taken } | undefined;
+
+  constructor(
+    private readonly rule: Rule,
+    readonly policy: Policy,
+  ) {}
+
+  decide({ name, parts, address, unverified, ignoreCase }: Identity, slots: Slots, nowMs: number): Taken {
+    const applied = applyPolicy(this.policy, undefined, { key: "", name, parts, address, unverified, ignoreCase });
+    const limits = replayable(applied.limits);
+    if (applied.listing === "blocked") return { decision: stateless("blocked", limits, null), slots };
+    if (applied.listing === "exempt" || limits.length === 0) return { decision: stateless("exempt", limits, 0), slots };
+    const known = this.#fromWhole;
+    if (slots.size === 0 && known?.nowMs === nowMs && known.limits === limits) return known.taken;
+    const taken = take(slots, limits, this.rule.cost ?? 1, nowMs, applied.penalties);
+    if (slots.size === 0) this.#fromWhole = { limits, nowMs, taken };
+    return taken;
+  }
+
+  countRefusal(caller: string, nowMs: number): void {
+    const earlier = this.refusals.get(caller);
+    if (earlier) Object.assign(earlier, { count: earlier.count + 1, lastMs: nowMs });
+    else this.refusals.set(detached(caller), { count: 1, firstMs: nowMs, lastMs: nowMs });
+  }
+}
 
 export class OfflineGate {
-  readonly #totals = new Map<Rule, RuleTotals>();
-  readonly #budgets = new Map<string, Slots>();
-  #sweepSize = FIRST_SWEEP_SIZE;
+  readonly #runs = new Map<Rule, RuleRun>();
+  readonly #shared = new Budgets();
   refused = 0;
 
   constructor(private readonly policies: Policies) {}
 
   totalsOf(rule: Rule): RuleTotals {
-    const totals = this.#totals.get(rule) ?? { index: this.#totals.size, matched: 0, refusals: new Map() };
-    this.#totals.set(rule, totals);
-    return totals;
+    return this.#runOf(rule);
   }
 
   /** Charges every rule that matches, or none, as the gate does. */
-  visit(site: Site, { method, target, client, status, referer, userAgent }: Entry, nowMs: number): void {
-    const url = new URL(`https://${site.host}${target}`);
-    const logged: Record<string, string | undefined> = { referer, "user-agent": userAgent, host: site.host };
-    const headers = { get: (name: string) => logged[name.toLowerCase()] ?? null };
-    const charges = chargingOrder(matchingRules(site, method, url.pathname), { url, headers, client });
-    for (const { rule } of charges) this.totalsOf(rule).matched++;
+  visit(site: Site, entry: Entry, nowMs: number): void {
+    const visit = new LoggedVisit(site, entry);
+    const payers = chargingOrder(matchingRules(site, entry.method, visit.path), visit);
+    for (const { rule } of payers) this.#runOf(rule).matched++;
 
-    const charged = new Map<string, Slots>();
-    for (const { rule, identity } of charges) {
-      const policy = requirePolicy(this.policies, rule.policy);
-      const scope = isShared(rule, identity) ? "caller" : this.totalsOf(rule).index;
-      const key = JSON.stringify([scope, identity.unverified, identity.name]);
-      const { decision, slots } = decide(policy, identity, rule, charged.get(key) ?? this.#slotsOf(key), nowMs);
-      if (passes(policy, decision)) {
-        if (keepsCharge(rule, status)) charged.set(key, slots);
+    const charged: { budget: Budget; before: Slots }[] = [];
+    for (const { rule, identity } of payers) {
+      const run = this.#runOf(rule);
+      const budgets = isShared(rule, identity) ? this.#shared : identity.unverified ? run.byCredential : run.byAddress;
+      const budget = budgets.of(identity.name, nowMs);
+      const before = budget.slotsAt(nowMs);
+      const { decision, slots } = run.decide(identity, before, nowMs);
+      const passes = (run.policy.shadow ? decision : refuseLongDelay(decision)).allowed;
+      // A refusal spends nothing, but it can start a penalty. A charge that would be refunded at once is not made.
+      if (!decision.allowed || (passes && keepsCharge(rule, entry.status))) budget.keep(slots);
+      if (passes) {
+        charged.push({ budget, before });
         continue;
       }
-      this.#countRefusal(rule, identity.name, nowMs);
-      // A refusal spends nothing, but it can start a penalty.
-      if (!decision.allowed && !charged.has(key)) this.#budgets.set(key, slots);
-      if (policy.shadow) continue;
+      run.countRefusal(identity.name, nowMs);
+      if (run.policy.shadow) continue;
       this.refused++;
-      charged.clear();
-      break;
+      for (const earlier of charged.reverse()) earlier.budget.keep(earlier.before);
+      return;
     }
-    for (const [key, slots] of charged) this.#budgets.set(key, slots);
-    if (this.#budgets.size >= this.#sweepSize) this.#sweep(nowMs);
   }
 
-  #slotsOf(key: string): Slots {
-    return this.#budgets.get(key) ?? NO_SLOTS;
-  }
-
-  #countRefusal(rule: Rule, caller: string, nowMs: number): void {
-    const { refusals } = this.totalsOf(rule);
-    const earlier = refusals.get(caller);
-    if (earlier) Object.assign(earlier, { count: earlier.count + 1, lastMs: nowMs });
-    // A slice would keep its whole chunk of the file in memory.
-    else refusals.set(Buffer.from(caller).toString(), { count: 1, firstMs: nowMs, lastMs: nowMs });
-  }
-
-  /** Forgets the budgets that are whole again, so that memory follows the active callers and not the log's length. */
-  #sweep(nowMs: number): void {
-    for (const [key, slots] of this.#budgets) {
-      if ([...slots.values()].every(({ wholeAtMs }) => wholeAtMs <= nowMs)) this.#budgets.delete(key);
+  #runOf(rule: Rule): RuleRun {
+    let run = this.#runs.get(rule);
+    if (!run) {
+      run = new RuleRun(rule, requirePolicy(this.policies, rule.policy));
+      this.#runs.set(rule, run);
     }
-    this.#sweepSize = Math.max(FIRST_SWEEP_SIZE, 2 * this.#budgets.size);
+    return run;
   }
 }

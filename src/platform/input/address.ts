@@ -5,6 +5,8 @@ export type Address = ipaddr.IPv4 | ipaddr.IPv6;
 /** Keeps ordinary keys away from the parser, which would read "12345" as an address. */
 const ADDRESS_SHAPE = /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]*)$/i;
 
+const PLAIN_IPV4 = /^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.(?!$)|$)){4}$/;
+
 /** Most keys fail this at their first character, and go no further. */
 const RANGE_START = /^\s*\[?[\da-f]{0,4}[.:]/i;
 
@@ -18,6 +20,8 @@ const bare = (text: string): string => text.trim().replace(/^\[(.*)\]/, "$1");
 
 /** Reads an address. An IPv4 address mapped into IPv6 comes back as IPv4. */
 export function parseAddress(text: string | null | undefined): Address | undefined {
+  // The library's own parser tries several notations in turn, and this is the common one.
+  if (text && PLAIN_IPV4.test(text)) return new ipaddr.IPv4(text.split(".").map(Number));
   return text && ADDRESS_SHAPE.test(text) && ipaddr.isValid(text) ? ipaddr.process(text) : undefined;
 }
 
