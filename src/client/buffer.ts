@@ -44,7 +44,7 @@ export function createBuffer(
   whole("flushMs", flushMs, 1, MAX_TIMER_MS);
   whole("maxKeys", maxKeys, 1, MAX_KEYS);
   const gathering = new Map<string, number>();
-  /** These have their ids, and may have arrived already, so they are only ever sent again unchanged. */
+  /** Hits that have been given their ids. They may have arrived already, so they are only ever sent again unchanged. */
   let sealed: Hit[] = [];
   let lastFlush = Promise.resolve();
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -63,7 +63,7 @@ export function createBuffer(
     }
   }
 
-  /** Nothing more is sealed until the last lot has gone, so during an outage new hits go on merging. */
+  /** New hits get their ids only after the earlier ones have arrived, so during an outage they go on merging. */
   async function sendAll(): Promise<void> {
     await sendSealed();
     sealed = Array.from(gathering, ([key, count]) => ({ key, count, id: crypto.randomUUID() }));

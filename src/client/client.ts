@@ -1,9 +1,31 @@
+import type { Cost } from "../core/cost.ts";
 import type { Decision } from "../core/decision.ts";
-import type { CountRequest, Hit, HitCount, KeyTotals, Recorded, TotalsRequest } from "../hits/schemas.ts";
-import type { LimitRequest, PeekRequest, ResetRequest, SettleRequest } from "../limits/schemas.ts";
+import type {
+  CountRequest,
+  Hit,
+  HitCount,
+  KeyTotals,
+  Recorded,
+  TotalsRequest,
+  Usage,
+  UsageQuery,
+} from "../hits/schemas.ts";
+import type {
+  Assigned,
+  Assignment,
+  AssignRequest,
+  BatchDecision,
+  GrantRequest,
+  LimitRequest,
+  PeekRequest,
+  ReleaseRequest,
+  ResetRequest,
+  SettleRequest,
+} from "../limits/schemas.ts";
 import type { PlayInput, PlayTicket, PublicCount } from "../views/schemas.ts";
 import { type BufferOptions, createBuffer, type HitBuffer } from "./buffer.ts";
-import { ask, charger, orDegraded } from "./decisions.ts";
+import { ask, askBatch, degraded, failedForId } from "./decisions.ts";
+import { IdChooser, type LimitCall, type WithId } from "./ids.ts";
 import { type ClientOptions, settingsOf } from "./options.ts";
 import { send } from "./transport.ts";
 import { type WaitOptions, waitForTurn } from "./wait.ts";
@@ -20,16 +42,28 @@ export interface WriteOptions extends CallOptions {
 /** Each method takes what its route takes. A refusal is returned, and a failure throws a `TallygateError`. */
 export interface Client {
   /** Decides a call, and charges it if it is allowed. In an outage the decision is `degraded`. */
-  limit(request: LimitRequest, options?: WriteOptions): Promise<Decision>;
+  limit(request: LimitCall, options?: WriteOptions): Promise<WithId>;
+  /** Decides up to 1,000 calls, each by itself. The decisions are in the order of the calls. */
+  limitBatch(requests: LimitRequest[], options?: WriteOptions): Promise<{ decisions: WithId<BatchDecision>[] }>;
   /** Resolves when the call has been charged and its turn has come. Throws if that would take too long. */
-  wait(request: LimitRequest, options?: WaitOptions & WriteOptions): Promise<Decision>;
+  wait(request: LimitCall, options?: WaitOptions & WriteOptions): Promise<WithId>;
   peek(request: PeekRequest, options?: CallOptions): Promise<Decision>;
-  /** Replaces the cost that `limit` charged under an `id` of the caller's own. */
-  settle(request: SettleRequest, options?: CallOptions): Promise<{ cost: number; applied: boolean }>;
+  /** Replaces the cost that `limit` charged under an `id`. */
+  settle(request: SettleRequest & { cost: number }, options?: CallOptions): Promise<{ cost: number; applied: boolean }>;
+  settle(request: SettleRequest, options?: CallOptions): Promise<{ cost: Cost; applied: boolean }>;
+  /** Frees the place in flight that `limit` took under an `id`. */
+  release(request: ReleaseRequest, options?: CallOptions): Promise<{ released: boolean }>;
   reset(request: ResetRequest, options?: CallOptions): Promise<{ reset: true }>;
+  /** Adds credit to a balance, once for each `id`. The client's `key` must be the `ADMIN_KEY`. */
+  grant(request: GrantRequest, options?: CallOptions): Promise<{ balance: number; applied: boolean }>;
+  /** Puts callers on plans. The client's `key` must be the `ADMIN_KEY`. */
+  assign(request: AssignRequest, options?: CallOptions): Promise<Assignment>;
+  assign(requests: AssignRequest[], options?: CallOptions): Promise<Assigned>;
   hit(request: Hit | Hit[], options?: WriteOptions): Promise<Recorded>;
   hits(request: CountRequest, options?: CallOptions): Promise<HitCount>;
   totals(request: TotalsRequest, options?: CallOptions): Promise<KeyTotals>;
+  /** One page of what keys have used, by day. The client's `key` must be the `READ_KEY` or the `ADMIN_KEY`. */
+  usage(request: Omit<UsageQuery, "format">, options?: CallOptions): Promise<Usage>;
   buffer(options?: BufferOptions): HitBuffer;
   play(video: string, request?: PlayInput, options?: CallOptions): Promise<PlayTicket>;
   report(video: string, token: string, options?: CallOptions): Promise<{ received: true }>;
@@ -49,14 +83,45 @@ function videoPath(video: string): string {
 
 export function createClient(options: ClientOptions): Client {
   const settings = settingsOf(options);
-  const charge = charger(settings);
+  const chooser = new IdChooser();
+  const orDegraded = (error: unknown) => degraded(settings, error);
 
   /** A call that is safe to repeat. */
   const call = <Answer>(path: string, answer: string, { signal }: CallOptions = {}, body?: object) =>
     send<Answer>(settings, { path, body, answer, repeatable: true, signal });
 
-  const limit: Client["limit"] = (request, { ids = settings.ids, signal } = {}) =>
-    orDegraded(settings, charge(request, ids, signal));
+  const limit: Client["limit"] = (request, { ids = settings.ids, signal } = {}) => {
+    const charge = (body: LimitCall) =>
+      ask(settings, { path: "/limit", body, repeatable: body.id !== undefined, signal });
+    return chooser.send(charge, request, ids).catch(orDegraded);
+  };
+
+  const limitBatch: Client["limitBatch"] = async (requests, { ids = settings.ids, signal } = {}) => {
+    const decisions = await askBatch(settings, chooser, requests, { ids, signal }).catch(
+      (error: unknown): WithId<BatchDecision>[] => {
+        const decision = orDegraded(error);
+        return requests.map(() => ({ ...decision }));
+      },
+    );
+    // A key's plan can come to light only once its call is being decided.
+    for (const [index, request] of requests.entries()) {
+      const decision = decisions[index];
+      if (decision && failedForId(request, decision)) decisions[index] = await limit(request, { ids, signal });
+    }
+    return { decisions };
+  };
+
+  const assign = <Answer>(body: AssignRequest | AssignRequest[], { signal }: CallOptions = {}) => {
+    const answer = Array.isArray(body) ? "assigned" : "policy";
+    return send<Answer>(settings, {
+      path: "/admin/assignments",
+      method: "PUT",
+      body,
+      answer,
+      repeatable: true,
+      signal,
+    });
+  };
 
   const hit: Client["hit"] = async (request, { ids = settings.ids, signal } = {}) => {
     const named = (each: Hit): Hit => (ids ? { ...each, id: each.id ?? crypto.randomUUID() } : each);
@@ -67,16 +132,21 @@ export function createClient(options: ClientOptions): Client {
 
   return {
     limit,
+    limitBatch,
     wait: (request, more = {}) => waitForTurn(() => limit(request, more), more),
     peek: (body, { signal } = {}) =>
-      orDegraded(settings, ask(settings, { path: "/limit/peek", body, repeatable: true, signal })),
-    settle: (body, more) => call("/limit/settle", "applied", more, body),
+      ask(settings, { path: "/limit/peek", body, repeatable: true, signal }).catch(orDegraded),
+    settle: <Answer>(body: SettleRequest, more?: CallOptions) => call<Answer>("/limit/settle", "applied", more, body),
+    release: (body, more) => call("/limit/release", "released", more, body),
+    grant: (body, more) => call("/admin/grants", "balance", more, body),
+    assign,
     // A repeated reset would wipe out the calls that came after the first.
     reset: (body, { signal } = {}) =>
       send(settings, { path: "/limit/reset", body, answer: "reset", repeatable: false, signal }),
     hit,
     hits: (request, more) => call(withQuery("/hits", request), "hits", more),
     totals: (request, more) => call(withQuery("/totals", request), "hits", more),
+    usage: (request, more) => call(withQuery("/admin/usage", request), "rows", more),
     buffer: (more = {}) => createBuffer(hit, settings.onError, more),
     play: async (video, body = {}, more) => call(`${videoPath(video)}/plays`, "token", more, body),
     report: async (video, token, more) => call(`${videoPath(video)}/views`, "received", more, { token }),

@@ -1,47 +1,64 @@
-// Asks for limit decisions, and makes a degraded one when there is no answer.
+// Asks for limit decisions, and makes degraded ones when there is no answer.
 import { type Decision, stateless } from "../core/decision.ts";
-import type { LimitRequest } from "../limits/schemas.ts";
-import type { FieldError } from "../platform/input/validate.ts";
+import type { BatchDecision, LimitRequest } from "../limits/schemas.ts";
 import { SECOND_MS } from "../platform/time.ts";
-import { isOutage, TallygateError } from "./error.ts";
+import { isOutage } from "./error.ts";
+import { type IdChooser, objectionIn, policiesOf, type WithId, withId } from "./ids.ts";
 import type { Settings } from "./options.ts";
 import { type Call, send } from "./transport.ts";
 
-/** A refusal arrives inside a problem, whose other fields are left behind. */
+/** A refusal arrives inside a problem, and these members are the problem's own. */
+const PROBLEM_MEMBERS = ["type", "title", "status", "code", "detail", "violated-policies"];
+
 export async function ask(settings: Settings, call: Omit<Call, "answer">): Promise<Decision> {
   const reply = await send<Decision>(settings, { ...call, answer: "allowed" });
-  const { allowed, reason, limit, remaining, resetMs, retryAfterMs, delayMs, limits } = reply;
-  return { allowed, reason, limit, remaining, resetMs, retryAfterMs, delayMs, limits };
+  for (const name of PROBLEM_MEMBERS) Reflect.deleteProperty(reply, name);
+  return reply;
 }
 
-export function orDegraded(settings: Settings, asking: Promise<Decision>): Promise<Decision> {
-  return asking.catch((error: unknown) => {
-    if (!isOutage(error)) throw error;
-    settings.onError(error);
-    return stateless("degraded", [], settings.onFailure === "open" ? 0 : SECOND_MS);
-  });
+/** The decision that stands in during an outage. Any other error is thrown on. */
+export function degraded(settings: Settings, error: unknown): Decision {
+  if (!isOutage(error)) throw error;
+  settings.onError(error);
+  return stateless("degraded", [], settings.onFailure === "open" ? 0 : SECOND_MS);
 }
 
-const refusesIds = ({ status, problem }: TallygateError): boolean =>
-  status === 422 && (problem.errors as FieldError[] | undefined)?.[0]?.field === "id";
-
-/** Returns the function that charges a call. It adds an id where that is wanted and the policy takes one. */
-export function charger(settings: Settings) {
-  const leasedPolicies = new Set<LimitRequest["policy"]>();
-  return async function charge(request: LimitRequest, ids: boolean, signal?: AbortSignal): Promise<Decision> {
-    const { policy = "default" } = request;
-    const askWith = (id: string | undefined) =>
-      ask(settings, { path: "/limit", body: { ...request, id }, repeatable: id !== undefined, signal });
-    if (!ids || request.id !== undefined || leasedPolicies.has(policy)) return askWith(request.id);
+/**
+ * Sends a batch, with generated ids where `chooser` wants them. The server checks a batch whole before it charges any
+ * call, so after an objection it can be sent again.
+ */
+export async function askBatch(
+  settings: Settings,
+  chooser: IdChooser,
+  calls: LimitRequest[],
+  { ids, signal }: { ids: boolean; signal?: AbortSignal | undefined },
+): Promise<WithId<BatchDecision>[]> {
+  const entries = calls.map((call) => ({
+    call,
+    hasId: call.id === undefined && chooser.wantsId(call, ids),
+    isFixed: call.id !== undefined || call.keepFor !== undefined,
+  }));
+  for (;;) {
+    const generated = entries.map(({ hasId }) => (hasId ? crypto.randomUUID() : undefined));
+    const body = calls.map((call, index) => ({ ...call, id: call.id ?? generated[index] }));
+    const repeatable = body.every(({ id }) => id !== undefined);
     try {
-      return await askWith(crypto.randomUUID());
+      const call = { path: "/limit/batch", body, answer: "decisions", repeatable, signal };
+      const { decisions } = await send<{ decisions: BatchDecision[] }>(settings, call);
+      return decisions.map((decision, index) => withId(decision, generated[index]));
     } catch (error) {
-      if (!(error instanceof TallygateError)) throw error;
-      // The id was not the caller's idea, so it must not fail their call, or let a busy key fail open.
-      if (!refusesIds(error) && error.code !== "too_many_ids") throw error;
-      // Another name is that of this key's own plan, and says nothing of the policy's other keys.
-      if (error.problem.policy === policy) leasedPolicies.add(policy);
-      return askWith(undefined);
+      const objection = objectionIn(error);
+      const faulty = objection && entries[objection.index];
+      if (!faulty || faulty.isFixed) throw error;
+      const [hadId, policies] = [faulty.hasId, policiesOf(faulty.call)];
+      chooser.learn(faulty.call, hadId, objection);
+      // The server names one call at a time, and others under the same policy are likely to be next.
+      for (const entry of entries) if (!entry.isFixed && policiesOf(entry.call) === policies) entry.hasId = !hadId;
+      faulty.isFixed = true;
     }
-  };
+  }
 }
+
+/** Whether a call of a batch failed only for an id that its caller had no say in. Nothing was charged for it. */
+export const failedForId = ({ id }: LimitRequest, { error }: BatchDecision): boolean =>
+  id === undefined && error !== undefined && objectionIn({ code: error.code, message: error.detail }) !== undefined;

@@ -1,8 +1,19 @@
 // The package's `tallygate/client`.
 
+export type { Cost } from "../core/cost.ts";
 export type { Decision, LimitStatus, Reason } from "../core/decision.ts";
-export type { CountRequest, Hit, HitCount, KeyTotals, Recorded } from "../hits/schemas.ts";
-export type { LimitRequest, PeekRequest, ResetRequest, SettleRequest } from "../limits/schemas.ts";
+export type { CountRequest, Hit, HitCount, KeyTotals, Recorded, Usage } from "../hits/schemas.ts";
+export type {
+  AssignRequest,
+  BatchDecision,
+  GrantRequest,
+  LimitAllRequest,
+  LimitRequest,
+  PeekRequest,
+  ReleaseRequest,
+  ResetRequest,
+  SettleRequest,
+} from "../limits/schemas.ts";
 export type { PlayInput, PlayTicket, PublicCount } from "../views/schemas.ts";
 export type { BufferOptions, HitBuffer } from "./buffer.ts";
 export { type CallOptions, type Client, createClient, type WriteOptions } from "./client.ts";

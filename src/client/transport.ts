@@ -4,9 +4,10 @@ import { sleep } from "./sleep.ts";
 
 export interface Call {
   path: string;
-  /** Makes it a POST. */
+  /** Makes it a POST, unless `method` says otherwise. */
   body?: object;
-  /** A field that every true answer has. A refusal that has it is an answer too. */
+  method?: "PUT";
+  /** A field that tells Tallygate's answer from another server's. */
   answer: string;
   /** Whether a second arrival would change nothing. A failed try may have arrived, so no other call is retried. */
   repeatable: boolean;
@@ -17,7 +18,7 @@ const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 2000;
 
 /** Sends the call once. The timeout covers reading the reply. */
-async function exchange(settings: Settings, { path, signal }: Call, body: string | undefined) {
+async function exchange(settings: Settings, { path, method, signal }: Call, body: string | undefined) {
   const { url, key, timeoutMs } = settings;
   const controller = new AbortController();
   const abort = () => controller.abort();
@@ -25,7 +26,7 @@ async function exchange(settings: Settings, { path, signal }: Call, body: string
   signal?.addEventListener("abort", abort);
   try {
     const response = await settings.fetch(url + path, {
-      method: body ? "POST" : "GET",
+      method: method ?? (body ? "POST" : "GET"),
       headers: { ...(key && { authorization: `Bearer ${key}` }), ...(body && { "content-type": "application/json" }) },
       body,
       // Following a redirect can turn a POST into a GET, and drop the key.
@@ -59,7 +60,8 @@ export async function send<Answer>(settings: Settings, call: Call): Promise<Answ
     try {
       const { status, text } = await exchange(settings, call, body);
       const reply = fieldsOf(text);
-      if (call.answer in reply) return reply as Answer;
+      // A refusal has a failure's status, but it is a decision too.
+      if (call.answer in reply && (status < 300 || call.answer === "allowed")) return reply as Answer;
       const { code, detail } = reply;
       throw typeof code === "string" && typeof detail === "string"
         ? new TallygateError(code, detail, { status, problem: reply })

@@ -9,6 +9,19 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
+/** A place in flight is usually released long before its `retryAfterMs`, which is when it would lapse. */
+const PLACE_RETRY_MS = 250;
+
+function retryMsOf({ reason, retryAfterMs, limits }: Decision): number | null {
+  if (retryAfterMs === null || reason !== "limited") return retryAfterMs;
+  const waits = limits.map(({ kind, retryAfterMs: ms }) =>
+    Math.min(ms ?? 0, kind === "concurrency" ? PLACE_RETRY_MS : Infinity),
+  );
+  const longestMs = Math.max(...limits.map(({ retryAfterMs: ms }) => ms ?? 0));
+  // A longer wait than any limit's is a penalty, which asking again does not shorten.
+  return retryAfterMs > longestMs ? retryAfterMs : Math.max(...waits);
+}
+
 /** Asks until the call is allowed, and then waits out its delay. It returns only when the caller may go ahead. */
 export async function waitForTurn(
   decide: () => Promise<Decision>,
@@ -19,7 +32,7 @@ export async function waitForTurn(
   for (;;) {
     const decision = await decide();
     const giveUp = (code: string, message: string) => new TallygateError(code, message, { problem: decision });
-    const waitMs = decision.allowed ? decision.delayMs : decision.retryAfterMs;
+    const waitMs = decision.allowed ? decision.delayMs : retryMsOf(decision);
     if (waitMs === null) throw giveUp(decision.reason, `No wait lets this call pass: it is ${decision.reason}.`);
     // A leaky bucket's turn that is given up stays spent. A refund would give two later calls the same turn.
     if (waitMs > Math.max(0, deadlineMs - Date.now())) {
