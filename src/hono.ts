@@ -1,4 +1,5 @@
 // The package's `tallygate/hono`.
 export type { Decision, LimitStatus, Reason } from "./core/decision.ts";
 export type { HeaderStyle } from "./limits/http/headers.ts";
-export { type Limiter, type RateLimitOptions, rateLimit } from "./middleware/hono.ts";
+export { type RateLimitOptions, rateLimit } from "./middleware/hono.ts";
+export type { Admitted, Charge, Limiter } from "./middleware/limiting.ts";

@@ -2,8 +2,9 @@
 import type { Config } from "../config/cache.ts";
 import type { Decision } from "../core/decision.ts";
 import { isPreflight } from "../limits/http/preflight.ts";
-import { decide, knownRefusal } from "../limits/worker/decide.ts";
-import { requirePolicy } from "../limits/worker/policy.ts";
+import type { Call } from "../limits/worker/call.ts";
+import { type Decided, decide, knownRefusal } from "../limits/worker/decide.ts";
+import { type Caller, requirePolicy } from "../limits/worker/policy.ts";
 import type { Address } from "../platform/input/address.ts";
 import type { Env } from "../platform/runtime/env.ts";
 import { callerOf } from "./identity.ts";
@@ -20,12 +21,8 @@ export interface Arrival {
 }
 
 /** What one rule charged. */
-export interface Charge {
+export interface Charge extends Decided {
   rule: Rule;
-  decision: Decision;
-  refund?: () => Promise<void>;
-  /** Present when the request holds a place in flight. */
-  release?: () => Promise<void>;
 }
 
 export async function refundAll(charges: Charge[]): Promise<void> {
@@ -36,33 +33,36 @@ export async function releaseAll(charges: Charge[]): Promise<void> {
   await Promise.all(charges.map(({ release }) => release?.()));
 }
 
+const callFor = ({ document }: Config, { policy, cost = 1, countStatuses }: Rule, caller: Caller): Call => ({
+  caller,
+  policy: requirePolicy(document.policies, policy),
+  cost,
+  makeId: true,
+  // A refund to a lease is lost when the lease ends, and a rule with `countStatuses` refunds most of its charges.
+  exact: countStatuses && true,
+});
+
 /** Charges every rule that matches, or none. */
 export async function admit(
   env: Env,
   config: Config,
   site: Site,
   { method, url, headers, address }: Arrival,
-): Promise<{ charges: Charge[] } | { refusal: Decision }> {
+): Promise<{ charges: Charge[]; refusal?: Decision }> {
   const rules = isPreflight({ method, headers }) ? [] : matchingRules(site, method, url.pathname);
   if (rules.length === 0) return { charges: [] };
   if (!address) reportMissingAddress(env, site);
+  const payers = chargingOrder(rules, { query: url.searchParams, headers, client: clientAt(address) });
   const calls = await Promise.all(
-    chargingOrder(rules, { url, headers, client: clientAt(address) }).map(async ({ rule, identity }) => ({
+    payers.map(async ({ rule, identity }) => ({
       rule,
-      call: {
-        caller: await callerOf(env, site, rule, identity),
-        policy: requirePolicy(config.document.policies, rule.policy),
-        cost: rule.cost ?? 1,
-        makeId: true as const,
-        // A refund to a lease is lost when the lease ends, and such a rule refunds most of its charges.
-        ...(rule.countStatuses && { exact: true as const }),
-      },
+      call: callFor(config, rule, await callerOf(env, site, rule, identity)),
     })),
   );
 
   for (const { call } of calls) {
     const refusal = knownRefusal(env, config, call);
-    if (refusal) return { refusal };
+    if (refusal) return { charges: [], refusal };
   }
   const charges: Charge[] = [];
   try {
@@ -71,7 +71,7 @@ export async function admit(
       const result = await decide(env, config, call);
       charges.push({ rule, ...result });
       const decision = refuseLongDelay(result.decision);
-      if (!decision.allowed) return { refusal: decision };
+      if (!decision.allowed) return { charges: [], refusal: decision };
     }
     return { charges: charges.splice(0) };
   } finally {

@@ -70,9 +70,8 @@ export const checkRoute = route(
     const site = findSite(config.document.sites, hostname);
     if (!site) throw invalid("X-Forwarded-Host", `there is no site "${hostname}": add it under sites`, "unknown_site");
 
-    const admission = await admit(env, config, site, arrival);
-    if ("refusal" in admission) {
-      const { refusal } = admission;
+    const { charges, refusal } = await admit(env, config, site, arrival);
+    if (refusal) {
       const reply = refusalReply(refusal, {
         ...refusalHeaders(request, refusal, config),
         "tallygate-reason": refusal.reason,
@@ -81,7 +80,6 @@ export const checkRoute = route(
       const problem = { ...(await reply.json<object>()), status: refuseWith };
       return jsonReply(problem, refuseWith, Object.fromEntries(reply.headers));
     }
-    const { charges } = admission;
     // The proxy never says when its reply ends, and a place that was kept would refuse calls that are not in flight.
     await releaseAll(charges);
     await waitForTurn(charges, request.signal);

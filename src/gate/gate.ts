@@ -50,13 +50,21 @@ async function proxy(config: Config, site: Site, request: Request, url: URL, cha
 export async function gate(env: Env, config: Config, site: Site, request: Request, url: URL): Promise<Response> {
   const { method, headers, signal } = request;
   reportLocalOrigin(env, site, headers);
-  const admission = await admit(env, config, site, { method, url, headers, address: clientAddress(headers) });
-  if ("refusal" in admission)
-    return refusalReply(admission.refusal, refusalHeaders(request, admission.refusal, config));
+  const admitting = admit(env, config, site, { method, url, headers, address: clientAddress(headers) });
+  // The client can hang up while its rules are being charged, and the places that they take must be released then too.
+  const release = releaser(
+    () =>
+      admitting.then(
+        ({ charges }) => releaseAll(charges),
+        () => {},
+      ),
+    signal,
+    waitUntil,
+  );
+  const { charges, refusal } = await admitting;
+  if (refusal) return refusalReply(refusal, refusalHeaders(request, refusal, config));
 
-  const { charges } = admission;
-  if (!charges.some(({ release }) => release)) return proxy(config, site, request, url, charges);
-  const release = releaser(() => releaseAll(charges), signal, waitUntil);
+  if (!charges.some((charge) => charge.release)) return proxy(config, site, request, url, charges);
   try {
     return await releaseAtEnd(await proxy(config, site, request, url, charges), method, release, waitUntil);
   } catch (error) {

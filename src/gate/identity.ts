@@ -1,7 +1,7 @@
 // Turns an identity into the key that its budget is stored under.
 import { canonicalHost } from "../config/settings/sites.ts";
 import { storedKey } from "../keys/stored-key.ts";
-import type { FindGateCaller } from "../limits/worker/operations.ts";
+import type { FindGateCaller } from "../limits/worker/caller.ts";
 import type { Caller } from "../limits/worker/policy.ts";
 import { pseudonym } from "../platform/crypto/pseudonym.ts";
 import { type Address, parseEndpoint, parseRange, subscriberRange } from "../platform/input/address.ts";

@@ -1,12 +1,13 @@
 import { exports } from "cloudflare:workers";
 import { Hono } from "hono";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { rateLimit } from "../../src/middleware/hono.ts";
 
 function appWith(options, handler = (c) => c.text(`${c.get("rateLimit")?.remaining}`)) {
   const app = new Hono()
     .use(rateLimit({ limiter: () => exports.TallygateService, policy: { limit: 2, window: "1h" }, ...options }))
-    .all("*", handler);
+    .all("*", handler)
+    .onError((error, c) => c.text(error.message, 500));
   return (ip, headers, method) => app.request("/", { method, headers: { "cf-connecting-ip": ip, ...headers } });
 }
 
@@ -45,4 +46,97 @@ test("its headers survive a reply whose own cannot be changed, and join those of
   expect([redirected.status, redirected.headers.get("ratelimit")]).toEqual([302, '"inline-1h";r=1;t=1800']);
   const joined = await appWith({}, () => new Response("", { headers: { ratelimit: '"own";r=5' } }))("192.0.2.4");
   expect(joined.headers.get("ratelimit")).toBe('"own";r=5, "inline-1h";r=1;t=1800');
+});
+
+const keyed = (key, more) => ({ key: () => key, ...more });
+const remainingOf = async (key, policy) =>
+  (await exports.TallygateService.peek({ key, policy })).limits.map(({ remaining }) => remaining);
+const statusesOf = async (count, visit) => {
+  const statuses = [];
+  while (statuses.length < count) statuses.push((await visit()).status);
+  return statuses;
+};
+
+test.each([true, undefined])("a key of 900 bytes is limited, with secret %s", async (secret) => {
+  const [first, second] = ["a", "b"].map((end) => appWith(keyed(`${secret}`.padEnd(899, "x") + end, { secret })));
+  expect([await statusesOf(3, first), await statusesOf(1, second)]).toEqual([[200, 200, 429], [200]]);
+});
+
+test("the address can come from a function, and requests with none share a budget and are reported once", async () => {
+  const errors = [];
+  const visit = appWith({ address: (c) => c.req.header("x-real-ip"), onError: (error) => errors.push(error.message) });
+  let port = 50_000;
+  const fromOne = () => visit(`192.0.2.${port % 200}`, { "x-real-ip": `198.51.100.5:${port++}` });
+  expect([await statusesOf(3, fromOne), errors]).toEqual([[200, 200, 429], []]);
+  expect(await statusesOf(3, () => visit(`192.0.2.${port++ % 200}`))).toEqual([200, 200, 429]);
+  expect(errors).toEqual([expect.stringContaining("no key and no address")]);
+});
+
+test("a handler settles its own call, for the caller and their organisation", async () => {
+  const policy = { limit: 1000, window: "1h", algorithm: "fixed-window", unit: "tokens" };
+  const cost = { tokens: 400 };
+  const options = { policy, cost, ids: true, also: () => [{ key: "organisation", policy, cost }] };
+  const settling = async (c) => c.json(await c.get("rateLimit").settle({ tokens: 350 }));
+  expect(await (await appWith(keyed("member-1", options), settling)()).json()).toMatchObject({ applied: true });
+  expect(await statusesOf(2, appWith(keyed("member-2", options), settling))).toEqual([200, 429]);
+  const left = await Promise.all(["member-1", "member-2", "organisation"].map((key) => remainingOf(key, policy)));
+  expect(left).toEqual([[650], [650], [300]]);
+});
+
+test("a plain call has no id, so settling it says which option is missing", async () => {
+  const settling = async (c) => c.text(await c.get("rateLimit").settle(0).catch(String));
+  expect(await (await appWith(keyed("plain"), settling)()).text()).toContain("ids: true");
+});
+
+describe("a place in flight", () => {
+  const policy = { algorithm: "concurrency", limit: 1, window: "5m" };
+
+  test("is held until a streamed reply has been read to its end", async () => {
+    let stream;
+    const visit = appWith(keyed("streamer", { policy }), (c) => {
+      return c.body(new ReadableStream({ start: (controller) => (stream = controller) }));
+    });
+    const reply = await visit();
+    stream.enqueue(new TextEncoder().encode("all of it"));
+    expect((await visit()).status).toBe(429);
+    stream.close();
+    expect([await reply.text(), await remainingOf("streamer", policy)]).toEqual(["all of it", [1]]);
+  });
+
+  test.each([
+    ["has a declared length", (c) => c.text("12345", 200, { "content-length": "5" }), 200],
+    ["has no body", (c) => c.body(null, 204), 204],
+    ["answers HEAD", (c) => c.text("unread"), 200, "HEAD"],
+    ["is the handler's failure", () => Promise.reject(new Error("broken")), 500],
+  ])("is free when a reply that %s has arrived", async (key, handler, status, method) => {
+    const reply = await appWith(keyed(key, { policy }), handler)("192.0.2.1", {}, method);
+    await reply.arrayBuffer();
+    expect([reply.status, await remainingOf(key, policy)]).toEqual([status, [1]]);
+  });
+});
+
+describe("a limiter that throws", () => {
+  const throwing = (error) => ({ limit: () => Promise.reject(error) });
+  const problem = (status, code) => Object.assign(new Error("A problem"), { status, code });
+
+  test.each([new Error("Network connection lost."), problem(503, "config_unavailable")])(
+    "%s is an outage, and follows the failure mode",
+    async (error) => {
+      const errors = [];
+      const options = keyed("k", { limiter: throwing(error), onError: (each) => errors.push(each) });
+      const passed = await appWith(options, (c) => c.text(c.get("rateLimit").reason))();
+      const refused = await appWith({ ...options, onFailure: "closed" })();
+      expect([await passed.text(), refused.status, refused.headers.get("retry-after")]).toEqual(["degraded", 503, "1"]);
+      expect(errors).toEqual([error, error]);
+    },
+  );
+
+  test.each([
+    ["an unknown policy", { policy: "gold" }],
+    ["a missing binding", { limiter: () => undefined }],
+    ["an unset secret", { limiter: throwing(problem(503, "secret_unset")) }],
+    ["a problem that an older Worker sees as text", { limiter: throwing(new Error("Problem: policy: there is none")) }],
+  ])("for %s never fails open", async (_, options) => {
+    expect((await appWith(keyed("k", options))()).status).toBe(500);
+  });
 });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { MAX_RULES_PER_SITE } from "../../platform/bounds/gate.ts";
 import { text, whole, word } from "../../platform/input/fields.ts";
+import { cost } from "./policies.ts";
 
 const TOKEN = "[\\w!#$%&'*.^`|~-]+";
 const IDENTITY_PART = new RegExp(`^(ip|bearer|(header|cookie):${TOKEN}|query:.+)$`);
@@ -65,7 +66,7 @@ const rule = z.strictObject({
   scope: word(["rule", "caller"])
     .optional()
     .describe("By default a budget is the rule's own. With `caller` it is that of the identity as a secret key."),
-  cost: whole(1).optional().describe("By default 1."),
+  cost: cost.optional().describe("A number for every limit, by default 1, or an amount of each unit."),
   countStatuses: z
     .array(whole(100, 599))
     .min(1)
