@@ -2,7 +2,7 @@ import { MAX_BODY_BYTES } from "../platform/bounds/requests.ts";
 import { invalid, Problem, unavailable } from "../platform/input/problem.ts";
 import { validate } from "../platform/input/validate.ts";
 import type { Env } from "../platform/runtime/env.ts";
-import { adoptConfig, type Config, parseConfigRow } from "./cache.ts";
+import { adoptConfig, type Config, currentConfig, parseConfigRow } from "./cache.ts";
 import { checkChanges, type EditContext } from "./checks/check.ts";
 import { CHECKS } from "./checks/index.ts";
 import { updateCopies } from "./copies.ts";
@@ -78,18 +78,21 @@ async function saveRevision(
 }
 
 /** Saves `change` of the stored document. */
-export function editConfig(
+export async function editConfig(
   env: Env,
   change: (stored: ConfigDocument) => unknown,
   context: EditContext,
   ifMatch: string | undefined,
 ): Promise<{ base: Config; saved: Config }> {
+  const inForce = await currentConfig(env);
   return saveRevision(env, (base) => {
     if (ifMatch !== undefined && !matches(ifMatch, base)) {
       const detail = `If-Match is not the current ETag, ${etagOf(base)}. Read the configuration again, and redo the change.`;
       throw new Problem(412, "config_changed", detail);
     }
-    return { document: checkDocument(change(base.document), base.document, context) };
+    // D1 is behind only when it was restored from a backup. The objects were not, so the layout must not go back.
+    const { layout } = inForce.revision > base.revision ? inForce : base;
+    return { document: checkDocument(change(base.document), base.document, context), layout };
   });
 }
 

@@ -121,3 +121,12 @@ test.each([
   }
   expect(refused).toEqual(fields);
 });
+
+test("after D1 is restored, an empty patch brings back its settings, but not its fewer pools", async () => {
+  await configure({ policies: { a: perHour(1) } });
+  body(await patch({ policies: { a: perHour(2) }, storage: { pools: 16 } }));
+  await env.DB.exec("DELETE FROM config_revisions WHERE revision = (SELECT MAX(revision) FROM config_revisions)");
+  jump(MINUTE);
+  expect(body(await patch({}))).toMatchObject({ policies: { a: perHour(1) }, storage: { pools: 16 } });
+  expect((await newIsolate().limit("restored", "a")).limit).toBe(1);
+});
