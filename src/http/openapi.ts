@@ -42,20 +42,28 @@ function parametersOf(schema: z.ZodType | undefined, place: "path" | "query") {
   });
 }
 
-function requestBodyOf({ body, documentedBody = body, consumes }: Contract) {
-  const content: Record<string, { schema: JsonSchema }> = {};
+/** Bodies that have no schema of their own, by media type. */
+const contentOf = (types: string[]): Record<string, { schema: JsonSchema }> =>
+  Object.fromEntries(
+    types.map((type) => [type, { schema: { type: type === "application/json" ? "object" : "string" } }]),
+  );
+
+function requestBodyOf({ body, documentedBody = body, consumes = [] }: Contract) {
+  const content = contentOf([consumes].flat());
   if (documentedBody) {
     const schema = jsonSchemaOf(documentedBody, "request");
     // A body that zod cannot describe, such as a merge patch, is still an object.
     content["application/json"] = { schema: Object.keys(schema).length > 0 ? schema : { type: "object" } };
   }
-  for (const type of [consumes ?? []].flat()) content[type] = { schema: { type: "string" } };
   return Object.keys(content).length > 0 ? { required: !body?.safeParse(undefined).success, content } : undefined;
 }
 
-const problem = (description: string) => ({
+const problem = (description: string, otherTypes: string[] = []) => ({
   description,
-  content: { "application/problem+json": { schema: { $ref: "#/components/schemas/Problem" } } },
+  content: {
+    "application/problem+json": { schema: { $ref: "#/components/schemas/Problem" } },
+    ...contentOf(otherTypes),
+  },
 });
 
 function responsesOf({ status = 200, reply, produces = [], failures = {}, ...contract }: Contract) {
@@ -70,21 +78,22 @@ function responsesOf({ status = 200, reply, produces = [], failures = {}, ...con
   const meanings = Object.entries(usual)
     .concat(Object.entries(failures))
     .filter(([, meaning]) => meaning);
+  // A route that serves a page also tells a browser of its failures in one.
+  const pages = produces.filter((type) => type.startsWith("text/html"));
   const failed = [...Map.groupBy(meanings, ([code]) => code)].map(([code, some]) => [
     code,
-    problem(some.map(([, meaning]) => meaning).join(". Or: ")),
+    problem(some.map(([, meaning]) => meaning).join(". Or: "), pages),
   ]);
   const content = {
     ...(reply && { "application/json": { schema: jsonSchemaOf(reply, "reply") } }),
-    ...Object.fromEntries(produces.map((type) => [type, { schema: { type: "string" } }])),
+    ...contentOf(produces),
   };
   return { [status]: { description: "Success", content }, ...Object.fromEntries(failed), default: problem("A fault") };
 }
 
-function securityOf(contract: Contract) {
-  const { method, access, readOnly } = contract;
+function securityOf({ method, access, readOnly, keyHeader }: Contract) {
   if (access === "public") return [];
-  if ("keyHeader" in contract) return [{ TALLYGATE_KEY: [] }];
+  if (keyHeader) return [{ TALLYGATE_KEY: [] }];
   const keys = openers(access, readOnly ? "GET" : method).map((name) => ({ [name]: [] }));
   return access === "optional" ? [...keys, {}] : keys;
 }

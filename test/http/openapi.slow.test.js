@@ -114,6 +114,21 @@ test("real requests and their replies fit the document", async () => {
   await exchange(200, "POST /limit/settle", { key: "ada", id: "1", cost: 0 });
   await exchange(200, "POST /limit/reset", { key: "ada" });
   await exchange(200, "PUT /admin/assignments", { key: "ada", policy: "small" });
+  await exchange(200, "PUT /admin/assignments", [{ key: "bo", policy: "small", timeZone: "UTC", billingDay: 9 }]);
+  await exchange(200, "POST /admin/grants", { key: "ada", name: "credits", amount: 9, id: "1" });
+  const prepaid = [
+    { algorithm: "balance", name: "credits", unit: "tokens" },
+    { algorithm: "concurrency", limit: 1, window: "1m" },
+  ];
+  const all = [{ key: "ada", policy: prepaid, cost: { tokens: 5 } }, { key: "team" }];
+  await exchange(200, "POST /limit", { all, id: "2", keepFor: "2d" });
+  await exchange(200, "POST /limit/settle", { key: "ada", id: "2", cost: { tokens: 4 } });
+  await exchange(200, "POST /limit/release", { key: "ada", id: "2" });
+  await exchange(200, "POST /limit/batch", [{ key: "bo" }, { key: "ada", id: "2" }]);
+  await exchange(200, "POST /admin/callers/search", { text: "ada" });
+  await exchange(200, "POST /admin/callers/inspect", { key: "ada" });
+  await exchange(200, "POST /admin/storage/finish-upgrade", {});
+  await exchange(200, "POST /admin/catalogue", [{ video: "outro", shares: { grace: 70, alan: 30 } }]);
   await exchange(200, "PUT /admin/videos/intro", { creator: "grace", duration: "1m" });
   const { token } = await exchange(201, "POST /videos/intro/plays", { viewer: "ada", accountCreatedAt: "2030-01-01" });
   await exchange(425, "POST /videos/intro/views", { token });
@@ -121,9 +136,11 @@ test("real requests and their replies fit the document", async () => {
   await exchange(202, "POST /videos/intro/views", { token });
   await advance(2 * MINUTE, 10 * SECOND);
   await exchange(404, "POST /admin/holds/none", { verdict: "release" });
+  await exchange(404, "GET /admin/cases/none");
+  await exchange(404, "POST /admin/cases/none", { verdict: "release" });
   await exchange(200, "POST /admin/bots", { device: "farm" });
   await exchange(200, "DELETE /admin/bots", { viewer: "ada" });
-  await exchange(
+  const imported = await exchange(
     200,
     "POST /admin/log",
     '{"id": "1", "video": "intro", "viewer": "ada", "at": "2040-02-01T10:00:00Z"}',
@@ -131,8 +148,22 @@ test("real requests and their replies fit the document", async () => {
   const { id } = await exchange(202, "POST /admin/recounts", { day: "2040-02-01" });
   const statusOf = async () => (await exchange(200, `GET /admin/recounts/${id}`)).status;
   await expect.poll(statusOf, { timeout: 60_000, interval: 200 }).toBe("complete");
+  const bonus = { id: "prize", creator: "grace", micros: 1e6, note: "A prize", month: "2040-02" };
+  await exchange(200, "POST /admin/adjustments", bonus);
   await exchange(200, "POST /admin/payouts/2040-02/close");
-  for (const target of ["2040-02", "2040-02?format=csv", "2040-02/videos"]) {
+  const { url } = await exchange(200, "POST /admin/links", { creator: "grace" });
+  await exchange(200, `GET ${new URL(url).pathname}`);
+  const { records } = await exchange(200, `GET /admin/recounts/${id}/records`);
+  await exchange(records.length > 0 ? 200 : 404, `GET /admin/recounts/${id}/records/${records[0] ?? "none.json"}`);
+  for (const part of ["log", "amounts"]) await exchange(200, `GET /admin/recounts/${id}/${part}`);
+  for (const format of ["json", "csv"]) await exchange(200, `GET /admin/usage?day=2040-03-10&format=${format}`);
+  for (const target of [
+    "2040-02",
+    "2040-02?format=csv",
+    "2040-02?format=payments",
+    "2040-02/videos",
+    "2040-02/entries",
+  ]) {
     await exchange(200, `GET /admin/payouts/${target}`);
   }
   for (const target of ["log?day=2040-02-01", `recounts/${id}/segments`]) await exchange(200, `GET /admin/${target}`);
@@ -140,6 +171,10 @@ test("real requests and their replies fit the document", async () => {
     await exchange(200, `GET ${target}`);
   }
   for (const target of ["/videos/intro", "/admin/videos/intro"]) await exchange(200, `GET ${target}`);
+  await exchange(200, `DELETE /admin/imports/${imported.id}`);
+  const erasure = await exchange(202, "POST /admin/erasures", { viewer: "ada" });
+  const erasureStatus = async () => (await exchange(200, `GET /admin/erasures/${erasure.id}`)).status;
+  await expect.poll(erasureStatus, { timeout: 60_000, interval: 200 }).toBe("complete");
   for (const { method, path, parameters } of operations.filter(takesBearer)) {
     const isPlainRead = method === "GET" && !parameters.some(({ required }) => required);
     if (isPlainRead && !tried.has(`GET ${path}`)) await exchange(200, `GET ${path}`);

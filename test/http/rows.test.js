@@ -42,6 +42,7 @@ test.each([
   [",", "seatCount", '"12,000"', 12_000],
   [";", "seatCount", "1.234.567", 1_234_567],
   [";", "seatCount", "12\u00a0000", 12_000],
+  [",", "seatCount", "1.4E+01", 14],
   [",", "price", "1.234", 1.234],
   [";", "price", "1.234,5", 1234.5],
   [";", "price", "0,125", 0.125],
@@ -63,6 +64,7 @@ test.each([
   ["name;plan;seatCount\na;b;12.000", /^line 2: seatCount: "12.000" is ambiguous/],
   ["name,plan,seatCount\na,b,many", /^line 2: seatCount: /],
   ["name,plan\n1.23457E+11,b", /^line 2: name: "1.23457E\+11" was rounded/],
+  ["name,plan,seatCount\na,b,1.23E+06", /^line 2: seatCount: "1.23E\+06" was rounded/],
   ["name,plan\na,#N/A", /^line 2: plan: "#N\/A" is a formula's error/],
 ])("faulty CSV %# is refused with its line and cause", (text, detail) => {
   expect(() => read(text)).toThrow(detail);

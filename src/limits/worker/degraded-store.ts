@@ -9,22 +9,22 @@ import { hourOf, SECOND_MS } from "../../platform/time.ts";
 const WRITE_SPACING_MS = 10 * SECOND_MS;
 const KEPT_HOURS = 24;
 
-const tallyOf = perIsolate(() => ({ isolate: randomId(8), hour: 0, decisions: 0, writeAtMs: 0 }));
+const countOf = perIsolate(() => ({ isolate: randomId(8), hour: 0, decisions: 0, writeAtMs: 0 }));
 
 /** Counts a degraded decision. It goes straight to D1, because journals are objects and may be away too. */
 export function countDegraded(env: Env, nowMs: number): void {
-  const tally = tallyOf(env);
-  if (tally.hour !== hourOf(nowMs)) Object.assign(tally, { hour: hourOf(nowMs), decisions: 0 });
-  tally.decisions++;
-  if (tally.writeAtMs > nowMs) return;
-  tally.writeAtMs = Math.max(nowMs + 1, tally.writeAtMs + WRITE_SPACING_MS);
+  const count = countOf(env);
+  if (count.hour !== hourOf(nowMs)) Object.assign(count, { hour: hourOf(nowMs), decisions: 0 });
+  count.decisions++;
+  if (count.writeAtMs > nowMs) return;
+  count.writeAtMs = Math.max(nowMs + 1, count.writeAtMs + WRITE_SPACING_MS);
   const write = async () => {
-    await scheduler.wait(tally.writeAtMs - nowMs);
+    await scheduler.wait(count.writeAtMs - nowMs);
     await env.DB.batch([
       env.DB.prepare(
         "INSERT INTO degraded_decisions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET decisions = MAX(decisions, excluded.decisions)",
-      ).bind(tally.hour, tally.isolate, tally.decisions),
-      env.DB.prepare("DELETE FROM degraded_decisions WHERE hour <= ?").bind(tally.hour - KEPT_HOURS),
+      ).bind(count.hour, count.isolate, count.decisions),
+      env.DB.prepare("DELETE FROM degraded_decisions WHERE hour <= ?").bind(count.hour - KEPT_HOURS),
     ]);
   };
   waitUntil(write().catch((error) => logFault("degraded_count_failed", error)));
