@@ -162,7 +162,7 @@ test("real requests and their replies fit the document", async () => {
     "2040-02?format=csv",
     "2040-02?format=payments",
     "2040-02/videos",
-    "2040-02/entries",
+    "2040-02/entries?creator=grace",
   ]) {
     await exchange(200, `GET /admin/payouts/${target}`);
   }

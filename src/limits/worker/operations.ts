@@ -22,8 +22,6 @@ import { type FindGateCaller, findCaller, keyCaller } from "./caller.ts";
 import { decide, peekDecision } from "./decide.ts";
 import { applyPolicy, findPolicy, requirePolicy } from "./policy.ts";
 
-export type { FindGateCaller };
-
 export async function limit(env: Env, config: Config, request: LimitRequest | LimitAllRequest): Promise<Decision> {
   if ("all" in request) return limitAll(env, config, request);
   return (await decide(env, config, callOf(config.document.policies, await keyCaller(env, request), request))).decision;

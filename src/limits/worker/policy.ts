@@ -138,8 +138,3 @@ export function applyPolicy(asked: Policy, plan: Policy | undefined, caller: Cal
   const listing = policy === asked ? listed : listingIn(policy, caller);
   return { policy, limits: overrideFor(policy, caller) ?? policy.limits, penalties: policy.penalties, listing };
 }
-
-export function termsFor(asked: Policy, plan: Policy | undefined, caller: Caller) {
-  const applied = applyPolicy(asked, plan, caller);
-  return { ...applied, standing: applied.listing ?? "limited" };
-}
