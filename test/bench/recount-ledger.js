@@ -10,7 +10,9 @@ v8.setFlagsFromString("--expose-gc");
 const collectGarbage = vm.runInNewContext("gc");
 
 const MONTH = DAY.slice(0, 7);
-const POSTING_STEP = /^(merge-|price|stage|publish|archive|close)/;
+const POSTING_STEP = /^(merge-[a-z]+|price|stage|publish|archive|close)/;
+/** A collection is slow, so of each kind of step only the first and then one in this many are weighed. */
+const STEPS_PER_WEIGHING = 30;
 
 function liveBytes() {
   collectGarbage();
@@ -31,11 +33,14 @@ async function closeAndRead(server, videos) {
   return { statementSeconds, closeSeconds, creatorSeconds };
 }
 
-/** The ledger's steps are weighed at each of their subrequests. The counting is weighed by the other benchmark. */
+/** A step is weighed at each of their subrequests. The counting is weighed by the other benchmark. */
 async function meterLedger(fill) {
   let [startBytes, heldBytes] = [undefined, 0];
+  const seen = {};
   const onStep = (name) => {
-    startBytes = POSTING_STEP.test(name) ? liveBytes() : undefined;
+    const [kind] = POSTING_STEP.exec(name) ?? [];
+    seen[kind] = (seen[kind] ?? 0) + 1;
+    startBytes = kind && seen[kind] % STEPS_PER_WEIGHING === 1 ? liveBytes() : undefined;
   };
   const onCall = () => {
     if (startBytes) heldBytes = Math.max(heldBytes, liveBytes() - startBytes);
