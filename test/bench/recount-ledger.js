@@ -63,7 +63,7 @@ async function measure(videos) {
   const fill = (db, bucket) => load(db, bucket, day.catalogue, day.segments);
   const { run, ...seconds } = await timeRecount(fill, (server) => closeAndRead(server, videos));
   assert.equal(run.payable, videos);
-  console.error(`${videos} videos took ${seconds.seconds.toFixed(1)} s on workerd. Now weighing the same day in Node.`);
+  console.error(`${videos} videos on workerd: ${JSON.stringify(seconds)}. Now weighing the same day in Node.`);
   // A smaller heap is quicker to collect.
   const fillOnce = (db, bucket) =>
     fill(db, bucket).then(() => {

@@ -16,6 +16,11 @@ export async function timed(work) {
   return [await work(), (performance.now() - startMs) / 1000];
 }
 
+/** Local workerd may answer nothing while a run keeps it busy, and fetch gives up after five minutes. */
+function unlessTimeout(error) {
+  if (error.cause?.code !== "UND_ERR_HEADERS_TIMEOUT") throw error;
+}
+
 /**
  * Times the day from the request that starts its run until that is complete, on workerd with its own Workflows, D1 and
  * R2. `after` may measure more on the same server.
@@ -26,11 +31,11 @@ export async function timeRecount(fill, after = () => ({})) {
     await fill(await server.miniflare.getD1Database("DB"), await server.miniflare.getR2Bucket("VIEW_LOG"));
     await server.admin("PATCH", "/config", { payouts: { microsPerView: 2000 } });
     const [run, seconds] = await timed(async () => {
-      const { id } = (await server.admin("POST", "/recounts", { day: DAY })).json;
+      await server.admin("POST", "/recounts", { day: DAY }).catch(unlessTimeout);
       for (;;) {
         await pause(100);
-        const run = (await server.admin("GET", `/recounts/${id}`)).json;
-        if (run.status !== "running") return run;
+        const [run] = (await server.admin("GET", "/recounts").catch(unlessTimeout))?.json.recounts ?? [];
+        if (run && run.status !== "running") return run;
       }
     });
     return { run, seconds, ...(await after(server)) };
