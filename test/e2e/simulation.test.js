@@ -7,12 +7,22 @@ const QUICK_SEEDS = 80;
 /** A search stops as soon as it has found what it looks for. Any change to the product shuffles where that is. */
 const MOST_SEEDS = 1000;
 
+const STEPS_OF_MOVES = [
+  ...["give", "drop"].flatMap((step) =>
+    ["pool", "own object", "former pool", "unpooled object"].map((home) => `${step} at ${home}`),
+  ),
+  ...["recall at pool", "list at former pool"],
+];
+
 const FEATURES = [
   ...OUTAGES.map((destination) => `${destination} outage`),
-  ...["clock skew", "write undone by a crash"],
-  ...["change of journals", "change of shards", "change of stripes", "call to VIDEOS.slice", "reply of backlog_full"],
-  ...["hold rejected (burst)", "verdict on an open hold"],
+  ...STEPS_OF_MOVES.flatMap((step) => ["lost reply", "object crash"].map((fault) => `KEYS move: ${step}, ${fault}`)),
+  ...["clock skew", "write undone by a crash", "upgrade", "finished upgrade"],
+  ...["journals", "shards", "stripes", "pools"].map((setting) => `change of ${setting}`),
+  ...["assigned plan", "leased call", "refund by the gate"],
+  ...["call to VIDEOS.slice", "reply of backlog_full", "hold rejected (burst)", "verdict on an open hold"],
   ...["recount that died halfway", "recount overtaken by a newer one", "correction of a closed month"],
+  ...["adjustment", "restatement", "voided import"],
 ];
 
 const simulateSound = await loadSimulation();
@@ -25,11 +35,11 @@ test("the seven rules hold through the quick seeds, which reach every fault and 
     unreached = unreached.filter((name) => !counts[name]);
   }
   expect(unreached).toEqual([]);
-});
+}, 900_000);
 
 test("a seed replays exactly, whatever ran before it", async () => {
   async function traceOfLast(seeds) {
-    const simulate = await loadSimulation();
+    const simulate = await loadSimulation({ story: "all" });
     let trace;
     for (const seed of seeds) {
       trace = [];
@@ -39,13 +49,17 @@ test("a seed replays exactly, whatever ran before it", async () => {
   }
   const alone = await traceOfLast([3]);
   expect(alone.length).toBeGreaterThan(100);
-  expect(await traceOfLast([1, 2, 3])).toEqual(alone);
+  expect(await traceOfLast([2, 3])).toEqual(alone);
 });
 
-test.each(Object.keys(PLANTED))("the model catches the planted fault %s", async (name) => {
-  const simulate = await loadSimulation(name);
-  let result = { seed: 0 };
-  while (result.seed < MOST_SEEDS && !result.failure) result = await simulate(result.seed + 1);
-  expect(result.failure).toMatch(/^(Rules? \d|Holds)/);
-  expect((await simulateSound(result.seed)).failure).toBeUndefined();
-});
+test.each(Object.entries(PLANTED))(
+  "the model catches the planted fault %s",
+  async (plant, { story }) => {
+    const simulate = await loadSimulation({ plant });
+    let result = { seed: 0 };
+    while (result.seed < MOST_SEEDS && !result.failure) result = await simulate(result.seed + 1);
+    expect(result.failure).toMatch(/^(Rules? \d|Holds)/);
+    expect((await (await loadSimulation({ story }))(result.seed)).failure).toBeUndefined();
+  },
+  900_000,
+);

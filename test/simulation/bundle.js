@@ -4,25 +4,50 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
 import { build } from "esbuild";
+import * as zod from "zod";
+import { SMALL_BOUNDS } from "./bounds.js";
 import "./runtime/built-ins.js";
 import { globalsFor, modulesFor } from "./runtime/globals.js";
+
+// Each seed has a fresh copy of the schemas, so compiling them would not pay.
+zod.config({ jitless: true });
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** A patch that no longer fits fails the build, so a planted fault cannot quietly turn into none. */
-function planting({ file, find, replace }) {
-  const source = fs.readFileSync(path.join(ROOT, file), "utf8");
+function plant(source, { file, find, replace }) {
   if (source.split(find).length !== 2) throw new Error(`${file} must hold this exactly once: ${find}`);
-  const patched = { contents: source.replace(find, () => replace), loader: "ts" };
+  return source.replace(find, () => replace);
+}
+
+/** Plants `patch`, and lets a seed replace the bounds that SMALL_BOUNDS names. */
+function patching(patch) {
+  const unmet = new Set(Object.keys(SMALL_BOUNDS));
+  const openBounds = (source) =>
+    source.replace(/^export const \[?(\w+)[\w, \]]* = \[?/gm, (start, name) =>
+      unmet.delete(name) ? `${start}simulatedBounds.${name} ?? ` : start,
+    );
   return {
-    name: "planted-fault",
-    setup: (bundler) =>
-      bundler.onLoad({ filter: /\.ts$/ }, (loaded) => (loaded.path === path.join(ROOT, file) ? patched : undefined)),
+    name: "patches",
+    setup(bundler) {
+      bundler.onLoad({ filter: /\.ts$/ }, ({ path: file }) => {
+        let contents = fs.readFileSync(file, "utf8");
+        if (patch && file === path.join(ROOT, patch.file)) contents = plant(contents, patch);
+        return {
+          contents: path.basename(path.dirname(file)) === "bounds" ? openBounds(contents) : contents,
+          loader: "ts",
+        };
+      });
+      bundler.onEnd(() => {
+        if (unmet.size > 0) throw new Error(`src/platform/bounds has no ${[...unmet].join(", ")}`);
+      });
+    },
   };
 }
 
-/** The entry point's exports, and a `stage` whose `world` they run in. `patch` is a planted fault. */
+/** Returns a function that makes a fresh copy of the entry point's exports, to run in a world. `patch` is a planted fault. */
 export async function loadProduct(patch) {
+  if (patch) plant(fs.readFileSync(path.join(ROOT, patch.file), "utf8"), patch);
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
     entryPoints: ["src/index.ts"],
@@ -31,14 +56,15 @@ export async function loadProduct(patch) {
     format: "cjs",
     target: "node20",
     conditions: ["workerd", "worker"],
-    external: ["cloudflare:*"],
-    loader: { ".txt": "text", ".html": "text", ".css": "text" },
+    external: ["cloudflare:*", "zod"],
     define: { "Date.now": "simulatedNow", "Math.random": "simulatedRandom" },
-    plugins: patch ? [planting(patch)] : [],
+    plugins: [patching(patch)],
   });
-  const stage = { world: undefined };
-  const modules = modulesFor(stage);
-  const scope = { ...globalsFor(stage), module: {}, require: (name) => modules[name] };
-  vm.compileFunction(outputFiles[0].text, Object.keys(scope), { filename: "product.js" })(...Object.values(scope));
-  return { exports: { ...scope.module.exports }, stage };
+  const names = [...Object.keys(globalsFor()), "simulatedBounds", "module", "require"];
+  const run = vm.compileFunction(outputFiles[0].text, names, { filename: "product.js" });
+  return (world) => {
+    const [module, modules] = [{}, { ...modulesFor(world), zod }];
+    run(...Object.values(globalsFor(world)), world.bounds, module, (name) => modules[name]);
+    return { ...module.exports };
+  };
 }

@@ -42,11 +42,20 @@ export function pause(world) {
  * An object whose alarm was dropped sets it again with its next write. One that is never called again cannot,
  * so the simulator stands in for that call. An object that did write has no such help.
  */
-export function wakeForgotten(world) {
+function wakeForgotten(world) {
   for (const host of world.hosts.values()) {
     const lostFromMs = host.strandedMs + ALARM_LOST_MS + 2 * world.maxSkewMs + SECOND;
     if (host.strandedMs === null || host.wroteMs > lostFromMs) continue;
     world.reached("dropped alarm that no call made good", `${host.binding} ${host.name}`);
     host.revive();
   }
+}
+
+/** Ends the faults, and waits until all is quiet. `touch` makes the calls that set dropped alarms again. */
+export async function endFaults(world, touch) {
+  world.endFaults();
+  await world.loop.sleep(5 * MINUTE);
+  if (world.counts.has("alarm given up")) await touch?.();
+  wakeForgotten(world);
+  await world.loop.sleep(15 * MINUTE);
 }

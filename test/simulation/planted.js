@@ -1,71 +1,122 @@
 // Faults to plant in the product, as patches that are applied while it is bundled. The model must catch each one.
-const patch = (file, find, replace) => ({ file, find, replace });
+
+/** Patches, each `[file, find, replace]`, that `story` can show. */
+const inStory = (story, patches) =>
+  Object.fromEntries(
+    Object.entries(patches).map(([name, [file, find, replace]]) => [name, { story, file, find, replace }]),
+  );
+
+const [ARRIVALS, OWN, POOL] = ["arrivals", "own", "pool"].map((name) => `src/pools/object/${name}.ts`);
+const POSTINGS = "src/payouts/posting/postings-store.ts";
 
 export const PLANTED = {
-  "reply-before-write": patch(
-    "src/platform/objects/object-store.ts",
-    "return this.#commit.join();",
-    "this.#commit.join(); return Promise.resolve();",
-  ),
-  "clock-runs-backwards": patch(
-    "src/platform/objects/object-store.ts",
-    "Math.max(this.#clockMs, Date.now())",
-    "Date.now()",
-  ),
-  "lost-alarm-stays-lost": patch(
-    "src/platform/objects/object-store.ts",
-    " && this.#alarmAtMs > nowMs - ALARM_LOST_MS",
-    "",
-  ),
-  "one-call-too-many": patch("src/core/slots.ts", ".capacity(limit) - cost;", ".capacity(limit) - cost + 1;"),
-  "log-never-expires": patch(
-    "src/core/slots.ts",
-    "const atMs = Math.max(nowMs, slot.state.atMs);",
-    "const atMs = slot.state.atMs;",
-  ),
-  "retry-without-id": patch(
-    "src/hits/hits.ts",
-    "hits.every(({ member }) => member) ? retrying(send) : send()",
-    "retrying(send)",
-  ),
-  "ids-forgotten-on-the-hour": patch("src/keys/object/counting.ts", " || ids.has(hourOf(nowMs) - 1, member)", ""),
-  "former-stripes-ignored": patch(
-    "src/hits/hits.ts",
-    "hits = await unknownUnder(env, stored, hits, other);",
-    "void other;",
-  ),
-  "totals-added-twice": patch("src/keys/totals-store.ts", "MAX(hits, excluded.hits)", "hits + excluded.hits"),
-  "late-total-overwrites": patch("src/views/d1/totals-store.ts", "MAX(cleared, excluded.cleared)", "excluded.cleared"),
-  "chunk-taken-twice": patch("src/journal/backlog-store.ts", "number > taken", "number > 0"),
-  "chunk-sent-before-save": patch("src/views/object/hand-over.ts", "await store.save();", ""),
-  "outbox-without-bound": patch("src/views/object/intake.ts", "outbox.views >= settings.videoBacklog", "false"),
-  "shard-starts-empty": patch("durable-objects/shard.ts", "viewers.add(state.place.hour, member)", "void member"),
-  "tally-taken-twice": patch("src/views/object/home.ts", "tally.number <= (split", "tally.number < (split"),
-  "retried-alarm-does-nothing": patch(
-    "durable-objects/video.ts",
-    "state.dueMs = null;",
-    "if (state.dueMs === null) return; state.dueMs = null;",
-  ),
-  "journal-never-erased": patch(
-    "durable-objects/journal.ts",
-    "return this.#backlog.erase();",
-    "return Promise.resolve();",
-  ),
-  "older-run-posts": patch("src/payouts/ledger/post.ts", "excluded.run > run AND", ""),
-  "whole-day-posted-again": patch(
-    "src/payouts/ledger/post.ts",
-    "outcome, -views FROM ledger",
-    "outcome, 0 FROM ledger",
-  ),
-  "closed-month-takes-entries": patch(
-    "src/payouts/ledger/post.ts",
-    "WHERE month NOT IN (SELECT month FROM closed_months)",
-    "",
-  ),
-  "day-takes-new-rate": patch("src/payouts/ledger/post.ts", "AND posting.micros_per_view IS NULL", ""),
-  "cron-misses-new-segments": patch(
-    "src/payouts/recount/nightly.ts",
-    "if (changed) await start(day);",
-    "if (changed) continue;",
-  ),
+  ...inStory("keys", {
+    "clock-runs-backwards": ["src/platform/objects/alarm.ts", "Math.max(this.clockMs, Date.now())", "Date.now()"],
+    "one-call-too-many": ["src/core/slots.ts", "reading.state) - amountOf(", "reading.state) + 1 - amountOf("],
+    "log-never-expires": [
+      "src/core/slot.ts",
+      "const atMs = Math.max(nowMs, slot.state.atMs);",
+      "const atMs = slot.state.atMs;",
+    ],
+    "retry-without-id": [
+      "src/hits/hits.ts",
+      "hits.every(({ member }) => member) ? retrying(send) : send()",
+      "retrying(send)",
+    ],
+    "ids-forgotten-on-the-hour": [
+      "src/keys/object/ids.ts",
+      "hourExpiryMs(hourOf(usedMs))",
+      "(hourOf(usedMs) + 1) * 3600e3",
+    ],
+    "former-stripes-ignored": [
+      "src/hits/hits.ts",
+      "hits = await unknownUnder(env, config, key, hits, other);",
+      "void other;",
+    ],
+  }),
+  ...inStory("pools", {
+    "reply-before-write": [
+      "src/pools/object/home.ts",
+      "await this.store.save(calls.length);",
+      "this.store.save(calls.length);",
+    ],
+    "drop-before-copy-is-stored": [
+      ARRIVALS,
+      'this.store.write();\n    await ask({ step: "drop"',
+      'await ask({ step: "drop"',
+    ],
+    "failed-give-taken-as-empty": [
+      ARRIVALS,
+      "move: source.move, from });",
+      "move: source.move, from }).catch(() => ({ ids: [] }));",
+    ],
+    "last-part-left-behind": [ARRIVALS, "from = reply.next;", "from = undefined;"],
+    "retired-pool-serves": [
+      POOL,
+      "if (this.retired) return this.#successor();\n    const move = this.#pointer",
+      "const move = this.#pointer",
+    ],
+    "usage-taken-twice": [
+      "src/keys/usage/flush.ts",
+      "if (store.map.get(TAKEN_REPORTS + reportId) !== undefined) return;",
+      "",
+    ],
+  }),
+  ...inStory("upgrade", {
+    "released-object-ignored": [POOL, "upgrade?.finished === false && !this.retired", "upgrade?.finished === null"],
+    "leaving-key-not-frozen": [OWN, 'own ? own.status === "holding" &&', 'own ? own.status !== "left" &&'],
+  }),
+  ...inStory("plans", {
+    "lease-never-runs-out": ["src/limits/isolate/leases.ts", "lease.tokens -= cost;", ""],
+  }),
+  ...inStory("gate", {
+    "refund-repeated": [
+      "src/gate/admit.ts",
+      "charges.map(({ refund }) => refund?.())",
+      "[...charges, ...charges].map(({ refund }) => refund?.())",
+    ],
+    "refusal-not-refunded": ["src/gate/admit.ts", "    await refundAll(charges);", ""],
+  }),
+  ...inStory("views", {
+    "lost-alarm-stays-lost": ["src/platform/objects/alarm.ts", " && alarmAtMs > clockMs - ALARM_LOST_MS", ""],
+    "late-total-overwrites": ["src/views/d1/totals-store.ts", "MAX(cleared, excluded.cleared)", "excluded.cleared"],
+    "chunk-taken-twice": ["src/journal/backlog-store.ts", "number > taken", "number > 0"],
+    "chunk-sent-before-save": ["src/views/object/outbox.ts", "  store.write();\n", ""],
+    "outbox-without-bound": ["src/views/shard/state.ts", "outbox.views >= settings.videoBacklog ||", ""],
+    "shard-starts-empty": ["src/views/shard/delivery.ts", "viewers.add(place.hour, member)", "void member"],
+    "shard-counts-taken-twice": ["src/views/object/operations.ts", "input.number > (taken", "input.number >= (taken"],
+    "retried-alarm-does-nothing": [
+      "durable-objects/shard.ts",
+      "state.dueMs = null;",
+      "if (state.dueMs === null) return; state.dueMs = null;",
+    ],
+    "moved-video-not-reviewed": ["src/views/object/kind.ts", "reviewBy(video, entry.nowMs);", ""],
+    "journal-never-erased": [
+      "durable-objects/journal.ts",
+      "return this.#backlog.erase();",
+      "return Promise.resolve();",
+    ],
+  }),
+  ...inStory("money", {
+    "racing-runs-both-post": [POSTINGS, "WHERE day = postings.day), 0) = ", "WHERE day = postings.day), 0) >= "],
+    "whole-day-posted-again": ["src/payouts/posting/stage.ts", "changeOf(now, paid)", "changeOf(now, undefined)"],
+    "closed-month-takes-entries": [
+      "src/payouts/ledger/months.ts",
+      "(findClosed(months, monthOf(day)) && afterLatestClosed(months)) ?? ",
+      "",
+    ],
+    "day-takes-new-terms": ["src/payouts/ledger/terms-store.ts", "if (!kept || run.restate)", "if (true)"],
+    "restatement-keeps-terms": ["src/payouts/ledger/terms-store.ts", "if (!kept || run.restate)", "if (!kept)"],
+    "share-rounded-up": ["src/payouts/ledger/pricing.ts", "Math.floor(((micros % 100)", "Math.ceil(((micros % 100)"],
+    "voided-import-stays": [
+      "src/payouts/log/void.ts",
+      "deleteObjects(env.VIEW_LOG, importPrefix(day, id), DELETE_CALLS)",
+      "true",
+    ],
+    "cron-ignores-bots": [
+      "src/payouts/recount/due.ts",
+      "inputs.botsRevision !== botsRevision || inputs.holdsDigest",
+      "inputs.holdsDigest",
+    ],
+  }),
 };

@@ -1,4 +1,4 @@
-// npm run simulate -- [--seed 1] [--seeds 200] [--processes 1] [--plant NAME] [--trace]
+// npm run simulate -- [--seed 1] [--seeds 200] [--processes 1] [--story NAME] [--plant NAME] [--trace]
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
@@ -10,6 +10,7 @@ const { values: flags } = parseArgs({
     seed: { type: "string", default: "1" },
     seeds: { type: "string", default: "200" },
     processes: { type: "string", default: "1" },
+    story: { type: "string" },
     plant: { type: "string" },
     trace: { type: "boolean", default: false },
   },
@@ -22,7 +23,7 @@ function wholeFlag(name, least) {
 }
 
 async function runSeeds(first, count) {
-  const simulate = await loadSimulation(flags.plant);
+  const simulate = await loadSimulation(flags);
   const trace = flags.trace ? (nowMs, text) => console.log(new Date(nowMs).toISOString(), text) : undefined;
   const results = [];
   for (let seed = first; seed < first + count; seed++) {
@@ -64,8 +65,8 @@ function report(runs) {
     `${results.length} seeds, ${failed.length} failed, ${events} events, ${Math.round(cpuMs / results.length)} ms of CPU a seed`,
   );
   if (failed.length === 0) return;
-  const plant = flags.plant ? ` --plant ${flags.plant}` : "";
-  console.log(`Replay: npm run simulate -- --seed ${failed[0].seed} --seeds 1 --trace${plant}`);
+  const chosen = ["story", "plant"].map((name) => (flags[name] ? ` --${name} ${flags[name]}` : "")).join("");
+  console.log(`Replay: npm run simulate -- --seed ${failed[0].seed} --seeds 1 --trace${chosen}`);
   process.exitCode = 1;
 }
 

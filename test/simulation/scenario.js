@@ -1,20 +1,28 @@
 // One seed's story: traffic under faults, the money under faults, and after each the model's checks.
 import { gunzipSync } from "node:zlib";
-import { chooseFaults, pause, perhapsOutage, wakeForgotten } from "./faults.js";
+import { chooseFaults, endFaults, pause, perhapsOutage } from "./faults.js";
 import { claimEqual } from "./model/claims.js";
+import { checkGate } from "./model/gate.js";
 import { checkHits } from "./model/hits.js";
-import { checkAppendOnly, checkFinalCounts, checkRuns, checkStatements, realViews } from "./model/ledger.js";
+import { checkEntries, checkFinalCounts, checkRuns, checkStatements, realViews } from "./model/ledger.js";
 import { checkLimits } from "./model/limits.js";
+import { checkLongTail, checkUsage } from "./model/long-tail.js";
+import { checkPlans } from "./model/plans.js";
 import { checkAllGone, faultInWrite } from "./model/storage.js";
 import { checkLiveCounts, checkLog } from "./model/views.js";
 import { LATEST_CALL_MS } from "./runtime/network.js";
+import { STORIES } from "./stories.js";
 import { DAY, HOUR, MIDNIGHT_MS, MINUTE, SECOND } from "./time.js";
 import { Client, range } from "./traffic/client.js";
-import { Finance } from "./traffic/finance.js";
+import { DAYS, Finance } from "./traffic/finance.js";
+import { GateTraffic } from "./traffic/gate.js";
 import { HitTraffic } from "./traffic/hits.js";
 import { LimitTraffic } from "./traffic/limits.js";
+import { LongTailTraffic } from "./traffic/long-tail.js";
 import { Operator } from "./traffic/operator.js";
+import { PlanTraffic } from "./traffic/plans.js";
 import { VIDEOS, ViewTraffic } from "./traffic/views.js";
+import { playUpgrade } from "./upgrade.js";
 
 const KEYS = ["page", "striped", "bare", "quota", "meter", "paced"];
 
@@ -24,18 +32,16 @@ const logOf = (world) =>
     .flatMap(([, { bytes }]) => gunzipSync(bytes).toString().trimEnd().split("\n"))
     .map((line) => JSON.parse(line));
 
-const ledgerOf = (world) => world.d1.inspect("SELECT * FROM ledger");
-
 async function readEach(client, names, path) {
   return Object.fromEntries(
     await Promise.all(names.map(async (name) => [name, await client.must("GET", path + name)])),
   );
 }
 
-const readVideos = (client) => readEach(client, Object.keys(VIDEOS), "/admin/videos/");
+const readVideos = (client) => readEach(client, VIDEOS, "/admin/videos/");
 
 async function runTraffic(world, { client, hits, views, operator }, traffic) {
-  const { loop, random } = world;
+  const { random } = world;
   chooseFaults(world);
   for (const _ of range(random.between(2, 3))) {
     const spanMs = random.pick([2, 15, 40]) * SECOND;
@@ -45,16 +51,11 @@ async function runTraffic(world, { client, hits, views, operator }, traffic) {
     if (traffic.includes(hits) && random.chance(0.3)) await operator.restripe();
   }
 
-  world.endFaults();
-  await loop.sleep(5 * MINUTE);
-  if (world.counts.has("alarm given up"))
-    await Promise.all([hits.send(2), views.touch(), client.must("GET", "/admin/health")]);
-  wakeForgotten(world);
-  await loop.sleep(15 * MINUTE);
+  await endFaults(world, () => Promise.all([hits.send(2), views.touch(), client.must("GET", "/admin/health")]));
 }
 
 /** Returns the logged views, each with its play. */
-async function checkTraffic(world, { client, hits, limits, views, operator }) {
+async function checkTraffic(world, { client, hits, limits, tail, plans, gate, views, operator, finance }) {
   const bounds = {
     skewMs: world.maxSkewMs,
     latestCallMs: LATEST_CALL_MS,
@@ -65,6 +66,11 @@ async function checkTraffic(world, { client, hits, limits, views, operator }) {
   await limits.readMeter();
   checkHits(hits, totals, bounds);
   checkLimits(limits, totals, bounds);
+  const { rows: usage } = await client.must("GET", `/admin/usage?day=${DAYS[0]}&to=${DAYS[1]}`);
+  checkUsage(totals, usage);
+  checkLongTail(tail, await tail.readUsed(), usage);
+  checkPlans(plans, await plans.readUsed());
+  checkGate(gate, await gate.readUsed());
 
   const lines = logOf(world);
   const logged = checkLog(views.plays, lines, bounds);
@@ -72,19 +78,23 @@ async function checkTraffic(world, { client, hits, limits, views, operator }) {
   const { holds } = await client.must("GET", "/admin/holds");
   for (const { status, reason } of holds) world.reached(`hold ${status} (${reason})`);
   checkLiveCounts(logged, views.counts, await readVideos(client), holds, operator.verdicts);
-  claimEqual(ledgerOf(world).length, 0, "Rule 7: the number of ledger entries before any final recount");
+  const rows = (await finance.readStatements()).flatMap(({ creators }) => creators);
+  claimEqual(rows.length, 0, "Rule 7: the number of creators with pay before any final recount");
   return logged;
 }
 
-/** Changes race with recounts. Whatever ran or died, the recounts that come last must leave the ledger exact. */
-async function runMoneyRound(world, { client, finance }, logged, closing) {
-  const entries = ledgerOf(world);
+/**
+ * Changes race with recounts. Whatever ran or died, the recounts that come last must leave the ledger exact. Returns
+ * the ledger's entries, and is given those of the round before.
+ */
+async function runMoneyRound(world, { client, finance }, logged, { entries = [], closing, restating }) {
   chooseFaults(world);
   world.rates.delete("dropped alarm");
   await Promise.all([
     finance.stir(),
     perhapsOutage(world, 5 * SECOND, ["D1", "R2"]),
     closing && client.spread(1, 5 * SECOND, () => finance.tryClosing()),
+    restating && client.spread(1, 5 * SECOND, () => finance.restate()),
   ]);
   const byHand = world.random.chance(0.6);
   if (!byHand) world.endFaults();
@@ -94,21 +104,28 @@ async function runMoneyRound(world, { client, finance }, logged, closing) {
   const { holds } = await client.must("GET", "/admin/holds");
   const real = realViews(logged, finance.imported, holds, finance.bots);
   const statements = await finance.readStatements();
-  checkRuns(runs, real, VIDEOS, logOf(world));
-  checkStatements(statements, finance.closed, real, VIDEOS, finance.microsPerView);
-  checkFinalCounts(await readVideos(client), real);
-  checkAppendOnly(entries, ledgerOf(world));
+  checkRuns(runs, real, finance, logOf(world));
+  checkStatements(statements, real, finance);
   if (statements[1].creators.some(({ adjustmentMicros }) => adjustmentMicros))
     world.reached("correction of a closed month");
+
+  // The night's job finishes the public counts of a run that died after it had posted, and moves a closed month to R2.
+  await finance.recountByCron();
+  checkFinalCounts(await readVideos(client), real);
+  const entriesNow = await finance.readEntries(statements);
+  checkEntries(entries, entriesNow);
+  return entriesNow;
 }
 
 async function runMoney(world, cast, logged) {
   const { client, finance } = cast;
+  const { random } = world;
   await world.loop.sleep(MIDNIGHT_MS + DAY + 3 * HOUR - world.loop.nowMs);
   await finance.importFirst();
-  await runMoneyRound(world, cast, logged, false);
-  await finance.changeRateAndOwner();
-  await runMoneyRound(world, cast, logged, true);
+  let entries = await runMoneyRound(world, cast, logged, {});
+  await finance.changeTerms();
+  entries = await runMoneyRound(world, cast, logged, { entries, closing: true, restating: random.chance(0.2) });
+  if (random.chance(0.4)) await runMoneyRound(world, cast, logged, { entries, closing: true, restating: true });
   for (const { status, superseded } of (await client.must("GET", "/admin/recounts")).recounts) {
     world.reached(superseded ? "recount overtaken by a newer one" : `recount ${status}`);
   }
@@ -121,22 +138,28 @@ export async function playScenario(world) {
   if (world.maxSkewMs > 0) world.reached("clock skew");
 
   const client = new Client(world);
-  const [hits, limits, views, operator] = [HitTraffic, LimitTraffic, ViewTraffic, Operator].map(
-    (Kind) => new Kind(client),
-  );
+  const kinds = [HitTraffic, LimitTraffic, LongTailTraffic, PlanTraffic, GateTraffic, ViewTraffic, Operator];
+  const [hits, limits, tail, plans, gate, views, operator] = kinds.map((Kind) => new Kind(client));
   const finance = new Finance(client, operator);
-  const cast = { client, hits, limits, views, operator, finance };
+  const cast = { client, hits, limits, tail, plans, gate, views, operator, finance };
+  if (world.fixture) return playUpgrade(world, cast);
+
   world.onWrite = ({ disk }, before) => {
     const fault = faultInWrite(before, disk.rows, operator);
     if (fault) world.defects.push(fault);
   };
-  await operator.setUp({ policies: limits.policies, payouts: { microsPerView: finance.microsPerView } });
+  await operator.setUp({
+    policies: { ...limits.policies, ...tail.policies, ...plans.policies, ...gate.policies },
+    sites: gate.sites,
+  });
+  await finance.setUp();
 
-  const traffic = random.pick([[hits, limits], [views], [views, finance], [hits, limits, views, finance]]);
+  const traffic = STORIES[world.story].map((kind) => cast[kind]);
   await runTraffic(world, cast, traffic);
   const logged = await checkTraffic(world, cast);
-  if (traffic.includes(finance) && random.chance(0.6)) await runMoney(world, cast, logged);
+  if (world.story === "money" || (world.story === "all" && random.chance(0.3))) await runMoney(world, cast, logged);
 
+  await plans.tidy();
   await loop.sleep(400 * DAY);
-  checkAllGone(world.hosts.values());
+  checkAllGone(world.hosts.values(), world.counts.has("change of pools"));
 }

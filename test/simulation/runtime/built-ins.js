@@ -43,6 +43,9 @@ supply(Promise, {
 });
 
 supply(Set.prototype, {
+  isDisjointFrom(other) {
+    return ![...this].some((item) => other.has(item));
+  },
   union(other) {
     return new Set([...this, ...other]);
   },

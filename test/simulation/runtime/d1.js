@@ -4,20 +4,32 @@ import { Sqlite } from "./sqlite.js";
 
 const MIGRATIONS = new URL("../../../src/platform/migrations/", import.meta.url);
 
-/** Migrated once. Each seed works in a transaction, and `close` rolls it back. */
-const database = new Sqlite();
-database.script("PRAGMA foreign_keys = ON");
-for (const name of fs.readdirSync(MIGRATIONS).sort())
-  database.script(fs.readFileSync(new URL(name, MIGRATIONS), "utf8"));
-
-function execute({ text, values }) {
-  const results = database.query(text, values);
-  return { success: true, results, meta: { changes: /^\s*SELECT/i.test(text) ? 0 : database.changes } };
+/** A database with every migration applied: a new one, or the one that a release left in `fixture`. */
+function migrated(fixture) {
+  const database = new Sqlite();
+  for (const [text, ...values] of fixture?.d1 ?? []) database.query(text, values);
+  database.script("PRAGMA foreign_keys = ON");
+  for (const name of fs.readdirSync(MIGRATIONS).sort()) {
+    if (!fixture?.migrations.includes(name)) database.script(fs.readFileSync(new URL(name, MIGRATIONS), "utf8"));
+  }
+  return database;
 }
 
+/** Each is migrated once. A seed works in a transaction, and `close` rolls it back. */
+const databases = new Map();
+
 export function openD1(world) {
+  if (!databases.has(world.fixture)) databases.set(world.fixture, migrated(world.fixture));
+  const database = databases.get(world.fixture);
   database.query("BEGIN");
   const send = (work) => callService(world, "D1", work);
+
+  function execute({ text, values }) {
+    const results = database.query(text, values);
+    if (/^\s*SELECT/i.test(text)) return { success: true, results, meta: { changes: 0 } };
+    const [meta] = database.query("SELECT changes() AS changes, last_insert_rowid() AS last_row_id");
+    return { success: true, results, meta };
+  }
 
   function statement(text, values) {
     const all = () => send(() => execute({ text, values }));
@@ -34,7 +46,6 @@ export function openD1(world) {
       prepare: (text) => statement(text, []),
       batch: (statements) => send(() => database.atomically(() => statements.map(execute))),
     },
-    inspect: (text) => database.query(text),
     close: () => database.query("ROLLBACK"),
   };
 }

@@ -1,20 +1,22 @@
-// What the product sees in place of workerd's globals and modules. Each acts on the world that is on the stage.
+// What the product sees in place of workerd's globals and modules.
 import { clone } from "./clone.js";
+import { callService } from "./network.js";
 import { Blob, CompressionStream, DecompressionStream, Response, subtle } from "./web.js";
 
-export function globalsFor(stage) {
+export function globalsFor(world) {
   const getRandomValues = (bytes) => {
-    for (let index = 0; index < bytes.length; index++) bytes[index] = stage.world.random.between(0, 255);
+    for (let index = 0; index < bytes.length; index++) bytes[index] = world.random.between(0, 255);
     return bytes;
   };
-  const log = (entry) => stage.world.noteLog(entry);
+  const log = (entry) => world.noteLog(entry);
   return {
-    simulatedNow: () => stage.world.loop.nowMs + stage.world.loop.actor.skewMs,
-    simulatedRandom: () => stage.world.random.fraction(),
-    setTimeout: (run, delayMs = 0) => stage.world.loop.after(delayMs, stage.world.loop.actor, run),
+    simulatedNow: () => world.loop.nowMs + world.loop.actor.skewMs,
+    simulatedRandom: () => world.random.fraction(),
+    setTimeout: (run, delayMs = 0) => world.loop.after(delayMs, world.loop.actor, run),
     clearTimeout: (event) => Object.assign(event ?? {}, { cancelled: true }),
-    scheduler: { wait: (delayMs) => stage.world.loop.sleep(delayMs) },
-    crypto: { subtle, getRandomValues },
+    scheduler: { wait: (delayMs) => world.loop.sleep(delayMs) },
+    crypto: { subtle, getRandomValues, randomUUID: () => getRandomValues(new Uint8Array(16)).toHex() },
+    fetch: (request) => callService(world, "origin", () => world.origin(request)),
     console: { log, warn: log, error: log },
     structuredClone: clone,
     Blob,
@@ -31,11 +33,12 @@ class Entrypoint {
   }
 }
 
-export const modulesFor = (stage) => ({
+export const modulesFor = (world) => ({
+  "cloudflare:workflows": { NonRetryableError: class extends Error {} },
   "cloudflare:workers": {
     DurableObject: Entrypoint,
     WorkerEntrypoint: Entrypoint,
     WorkflowEntrypoint: Entrypoint,
-    waitUntil: (work) => work.catch((error) => stage.world.noteError(error)),
+    waitUntil: (work) => work.catch((error) => world.noteError(error)),
   },
 });

@@ -6,11 +6,12 @@ export const LATEST_CALL_MS = Math.max(...LATE_MS);
 
 /**
  * Carries one call from the running actor to `destination`, where `arrive(respond)` serves it. A failed call
- * may have run, may not have, or may be yet to run.
+ * may have run, may not have, or may be yet to run. `move` names the step of a move that it carries, if any.
  */
-export function call(world, destination, arrive) {
+export function call(world, destination, arrive, move) {
   const { loop, random, outside } = world;
   const caller = loop.actor;
+  const strikes = (fault) => world.strikesIn(move, fault);
   const hopMs = () => random.between(1, 8);
   const lateMs = () => random.between(1, random.pick(LATE_MS));
 
@@ -21,24 +22,24 @@ export function call(world, destination, arrive) {
     const fail = (what, flags) => answer({ error: injected(what, flags) });
 
     function respond(outcome) {
-      if (world.strikes("lost reply")) fail("the reply was lost");
-      else answer(outcome, world.strikes("late reply") ? lateMs() : hopMs());
+      if (strikes("lost reply")) fail("the reply was lost");
+      else answer(outcome, strikes("late reply") ? lateMs() : hopMs());
     }
 
     caller.gate(() => {
       // Between two hops is where a crash does most harm.
-      if (caller.kind === "object" && world.strikes("object crash")) loop.after(hopMs(), caller, caller.crash);
+      if (caller.kind === "object" && strikes("object crash")) loop.after(hopMs(), caller, caller.crash);
       if (world.isOut(destination)) return fail(`${destination} is away`);
-      if (world.strikes("lost call")) return fail("the call was lost");
-      if (world.isNamespace(destination) && world.strikes("overloaded object"))
+      if (strikes("lost call")) return fail("the call was lost");
+      if (world.isNamespace(destination) && strikes("overloaded object"))
         return fail("overloaded", { overloaded: true });
-      if (world.strikes("call that lands after failing")) {
+      if (strikes("call that lands after failing")) {
         deliver(lateMs(), () => {});
         return fail("the connection broke");
       }
       // Clients repeat their own calls, since only they know which have ids.
-      if (caller.kind === "object" && world.strikes("repeated call")) deliver(lateMs(), () => {});
-      deliver(world.strikes("late call") ? lateMs() : hopMs(), respond);
+      if (caller.kind === "object" && strikes("repeated call")) deliver(lateMs(), () => {});
+      deliver(strikes("late call") ? lateMs() : hopMs(), respond);
     });
   });
 }

@@ -27,8 +27,8 @@ export class ObjectHost {
     });
   }
 
-  /** Runs `work` on the instance, which may first be evicted and may crash meanwhile. */
-  serve(work, respond) {
+  /** Runs `work` on the instance, which may first be evicted and may crash meanwhile. `move` is as in `call`. */
+  serve(work, respond, move) {
     const { world } = this;
     const { loop, random } = world;
     if (this.#actor?.idle && (loop.nowMs - this.#usedMs > IDLE_EVICTION_MS || world.strikes("eviction", 3)))
@@ -38,7 +38,8 @@ export class ObjectHost {
     const actor = this.#actor;
     actor.crash = () => this.#end();
     loop.actor = actor;
-    if (world.strikes("object crash")) loop.after(random.between(0, random.pick([4, 20, 100])), actor, actor.crash);
+    if (world.strikesIn(move, "object crash"))
+      loop.after(random.between(0, random.pick([4, 20, 100])), actor, actor.crash);
     const ctx = { storage: this.disk.storageFor(actor), abort: (reason) => this.#abort(reason) };
     actor.serve(
       () => {
@@ -50,6 +51,11 @@ export class ObjectHost {
         respond(outcome);
       },
     );
+  }
+
+  restore(stored) {
+    this.disk.restore(stored);
+    this.#schedule();
   }
 
   /** Gives an object back the alarm that was dropped. */
@@ -120,14 +126,32 @@ export class ObjectHost {
   }
 }
 
+/** Names a step of a move by who is asked, and by whom. */
+function nameOfStep(binding, address, { step, move }) {
+  const kind =
+    "id" in address
+      ? address.move === 0
+        ? "unpooled object"
+        : "own object"
+      : move === undefined
+        ? "former pool"
+        : "pool";
+  return `${binding} move: ${step} at ${kind}`;
+}
+
 /** A namespace binding. Arguments and results are cloned, and only an error's message and flags travel. */
 export function namespace(world, binding) {
   const invoke = (name, method, values) => {
     const sent = clone(values);
-    return call(world, binding, (respond) => {
-      world.reached(`call to ${binding}.${method}`, name);
-      world.host(binding, name).serve(async (instance) => clone(await instance[method](...clone(sent))), respond);
-    });
+    const move = method === "move" ? nameOfStep(binding, ...values.slice(1)) : undefined;
+    const arrive = (respond) => {
+      world.reached(
+        move ?? `call to ${binding}.${method}`,
+        world.trace && `${name.replace(/\.+$/, "")} ${JSON.stringify(sent.slice(move || method === "run" ? 1 : 0))}`,
+      );
+      world.host(binding, name).serve(async (instance) => clone(await instance[method](...clone(sent))), respond, move);
+    };
+    return call(world, binding, arrive, move);
   };
   const stubOf = (name) =>
     new Proxy(

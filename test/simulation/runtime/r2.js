@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { callService } from "./network.js";
 import { bytesOf, Response } from "./web.js";
 
@@ -5,6 +6,11 @@ export function openR2(world) {
   const stored = new Map();
   const send = (work) => callService(world, "R2", work);
   const headOf = (key) => ({ key, size: stored.get(key).bytes.length, ...stored.get(key).details });
+
+  function store(key, bytes, customMetadata) {
+    const etag = createHash("md5").update(bytes).digest("hex");
+    stored.set(key, { bytes, details: { customMetadata, etag, uploaded: new Date(world.loop.nowMs) } });
+  }
 
   function list({ prefix = "", limit = 1000, cursor, startAfter = "", delimiter }) {
     const folded = (key) => {
@@ -33,7 +39,8 @@ export function openR2(world) {
       const bytes = await bytesOf(content);
       return send(() => {
         if (onlyIf?.etagDoesNotMatch === "*" && stored.has(key)) return null;
-        stored.set(key, { bytes, details: { customMetadata, uploaded: new Date(world.loop.nowMs) } });
+        if (onlyIf?.etagMatches && onlyIf.etagMatches !== stored.get(key)?.details.etag) return null;
+        store(key, bytes, customMetadata);
         return headOf(key);
       });
     },
@@ -45,5 +52,5 @@ export function openR2(world) {
         for (const key of [keys].flat()) stored.delete(key);
       }),
   };
-  return { binding, stored };
+  return { binding, stored, store };
 }

@@ -34,10 +34,6 @@ export class Sqlite {
     return rows;
   }
 
-  get changes() {
-    return this.#database.getRowsModified();
-  }
-
   atomically(work) {
     this.query("SAVEPOINT atomically");
     try {

@@ -1,6 +1,11 @@
 import { clone } from "./clone.js";
 import { Sqlite } from "./sqlite.js";
 
+function only(rows) {
+  if (rows.length !== 1) throw new Error(`Expected one row, and found ${rows.length}`);
+  return rows[0];
+}
+
 /**
  * One object's disk. A write is seen at once and becomes durable a moment later. Until then the output gate holds
  * back all that the object sends, and a crash undoes it.
@@ -36,6 +41,14 @@ export class Disk {
     this.#unconfirmed = undefined;
   }
 
+  /** Fills the disk from a fixture. */
+  restore({ rows, sql, alarmAtMs }) {
+    this.rows = new Map(rows);
+    this.alarm = alarmAtMs === null ? null : { atMs: alarmAtMs };
+    if (sql.length > 0) this.#sqlite = new Sqlite();
+    for (const [text, ...values] of sql) this.#sqlite.query(text, values);
+  }
+
   close() {
     this.#sqlite?.close();
   }
@@ -53,19 +66,22 @@ export class Disk {
         get: (key) => clone(this.rows.get(key)),
         put: writing((key, value) => void this.rows.set(key, clone(value))),
         delete: writing((key) => this.rows.delete(key)),
-        list: ({ prefix = "", limit } = {}) =>
+        list: ({ prefix = "", start = "", startAfter = "", limit } = {}) =>
           [...this.rows.keys()]
-            .filter((key) => key.startsWith(prefix))
+            .filter((key) => key.startsWith(prefix) && key >= start && key > startAfter)
             .sort()
             .slice(0, limit)
             .map((key) => [key, clone(this.rows.get(key))]),
       },
       sql: { exec: (text, ...values) => this.#exec(actor, text, values) },
-      transactionSync: (work) => this.#writable(actor).atomically(work),
+      transactionSync: (work) => this.#transact(actor, work),
       getAlarm: async () => this.alarm?.atMs ?? null,
       setAlarm: writing(async (atMs) => {
         if (!Number.isFinite(atMs)) this.world.noteError(new TypeError(`An alarm was set for ${atMs}`));
         this.alarm = { atMs };
+      }),
+      deleteAlarm: writing(async () => {
+        this.alarm = null;
       }),
       deleteAll: writing(async () => {
         for (const table of this.tables) this.#writable(actor).script(`DROP TABLE ${table}`);
@@ -74,10 +90,22 @@ export class Disk {
     };
   }
 
+  #transact(actor, work) {
+    const sqlite = this.#writable(actor);
+    const rows = new Map(this.rows);
+    try {
+      return sqlite.atomically(work);
+    } catch (error) {
+      this.rows = rows;
+      throw error;
+    }
+  }
+
   #exec(actor, text, values) {
     const sqlite = /^\s*SELECT/i.test(text) ? this.#sqlite : this.#writable(actor);
-    const rows = text.includes(";") ? (sqlite.script(text) ?? []) : sqlite.query(text, values);
-    return Object.assign(rows, { raw: () => rows.map(Object.values), toArray: () => rows });
+    // An object that has never made a table can only ask whether it has one.
+    const rows = (text.includes(";") ? sqlite.script(text) : sqlite?.query(text, values)) ?? [];
+    return Object.assign(rows, { raw: () => rows.map(Object.values), toArray: () => rows, one: () => only(rows) });
   }
 
   #writable(actor) {

@@ -45,6 +45,10 @@ export class Blob {
     this.size = this.bytes.length;
   }
 
+  async arrayBuffer() {
+    return toArrayBuffer(this.bytes);
+  }
+
   stream() {
     return new WholeStream(() => this.bytes);
   }

@@ -17,14 +17,14 @@ function startInstance(world, Class, id, params) {
   async function doStep(name, { retries }, work, actor) {
     for (let failures = 0; !results.has(name); failures++) {
       try {
-        results.set(name, JSON.stringify([await tryStep(work, actor)]));
+        results.set(name, JSON.stringify({ value: await tryStep(work, actor) }));
       } catch (error) {
         world.noteError(error);
         if (failures === retries.limit) throw error;
         await loop.sleep(2000 * 2 ** failures);
       }
     }
-    return JSON.parse(results.get(name))[0] ?? undefined;
+    return JSON.parse(results.get(name)).value;
   }
 
   function ended(actor, error) {

@@ -1,5 +1,11 @@
 // One simulated Cloudflare account: isolates, objects, D1, R2 and Workflows, and the faults that strike them.
+import fs from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { parse } from "../../upgrade/fixture.js";
+import "./built-ins.js";
+import { SMALL_BOUNDS } from "../bounds.js";
 import { seeded } from "../random.js";
+import { STORIES } from "../stories.js";
 import { Actor } from "./actor.js";
 import { openD1 } from "./d1.js";
 import { Loop } from "./loop.js";
@@ -18,8 +24,20 @@ const CLASSES = {
 
 const ISOLATES = 3;
 
-/** Errors that faults explain: injected ones, and the product's own timeouts and full backlogs. */
-const EXPLAINED = /Injected: |No answer within|backlog is at its bound/;
+const RELEASED = parse(gunzipSync(fs.readFileSync(new URL("../../upgrade/0e51f47.json.gz", import.meta.url))));
+
+/** Errors that faults explain. */
+const EXPLAINED = [
+  "Injected: ",
+  "No answer within",
+  "backlog is at its bound",
+  // A late copy of a step of an earlier move.
+  "is not this object's",
+  // An import was voided while a recount read it.
+  "is gone from the log",
+  // A step was repeated, and could not then confirm that its Workflow had started.
+  "instance.already_exists",
+];
 
 export class World {
   outside = new Actor("outside");
@@ -31,20 +49,30 @@ export class World {
   /** The chance of each fault. A fault that is absent never strikes. */
   rates = new Map();
   maxSkewMs = 0;
+  /** When a fault last struck that can fail, delay or repeat a call. */
+  disturbedMs = -Infinity;
   onWrite = () => {};
+  /** Answers a request that the gate passes on. */
+  origin;
   #outUntilMs = new Map();
   #isolates = [];
 
-  constructor(product, seed, trace) {
-    this.product = product;
+  constructor(newProduct, seed, { story, trace }) {
     this.trace = trace;
     this.random = seeded(seed);
     this.loop = new Loop(0, this.outside);
+    const picked = this.random.pick(Object.keys(STORIES));
+    this.story = story ?? picked;
+    /** What a release has left, in the seeds that start with an upgrade. */
+    this.fixture = this.story === "upgrade" ? RELEASED : undefined;
+    // A move starts again after a fault, so one of the fixture's keys would hardly ever get through in small parts.
+    const smallBounds = { ...SMALL_BOUNDS, ...(this.fixture && { MOVE_CHARACTERS: 3000 }) };
+    this.bounds = this.random.chance(0.75) ? smallBounds : {};
+    this.product = newProduct(this);
     this.d1 = openD1(this);
     this.r2 = openR2(this);
-    // The product caches keys by secret for the life of the module, so no two seeds share one.
-    this.secrets = { ADMIN_KEY: "admin", API_KEY: "api", TOKEN_SECRET: `token-${seed}`, HASH_SECRET: `hash-${seed}` };
-    this.recounts = workflowBinding(this, product.RecountWorkflow);
+    this.secrets = RELEASED.secrets;
+    this.recounts = workflowBinding(this, this.product.RecountWorkflow);
     this.objectEnv = this.newEnv();
   }
 
@@ -74,6 +102,14 @@ export class World {
   strikes(fault, weight = 1) {
     const struck = this.rates.has(fault) && this.random.chance(this.rates.get(fault) * weight);
     if (struck) this.reached(fault);
+    if (struck && !/eviction|alarm/.test(fault)) this.disturbedMs = this.loop.nowMs;
+    return struck;
+  }
+
+  /** The steps of moves are few and delicate, so faults strike them more often, and are counted by step. */
+  strikesIn(move, fault) {
+    const struck = this.strikes(fault, move ? 2.5 : 1);
+    if (struck && move && ["lost reply", "object crash"].includes(fault)) this.reached(`${move}, ${fault}`);
     return struck;
   }
 
@@ -88,6 +124,7 @@ export class World {
   isOut(destination) {
     const out = this.loop.nowMs < this.#outUntilMs.get(destination);
     if (out) this.reached(`${destination} outage`);
+    if (out) this.disturbedMs = this.loop.nowMs;
     return out;
   }
 
@@ -97,12 +134,14 @@ export class World {
   }
 
   noteError(error) {
-    if (!EXPLAINED.test(error)) this.defects.push(`The product failed by itself: ${error.stack ?? error}`);
+    if (!EXPLAINED.some((text) => `${error}`.includes(text)))
+      this.defects.push(`The product failed by itself: ${error.stack ?? error}`);
   }
 
   noteLog({ event, error, stack }) {
     this.reached(`log of ${event}`);
-    if (error) this.noteError(stack ?? error);
+    // The gate logs only the name of an error, which could quote the request.
+    if (error && event !== "origin_unreachable") this.noteError(stack ?? error);
   }
 
   restartIsolates() {

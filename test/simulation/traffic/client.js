@@ -5,7 +5,8 @@ export const BROWSER =
 
 export const range = (length) => Array.from({ length }, (_, index) => index);
 
-function requestOf(method, path, content, { key = "admin", ip = "198.51.100.7", asn = 64500, agent = BROWSER }) {
+/** The little of a Request that the API reads. Node's own would take most of a seed's time. */
+function requestOf(method, path, content, { key, ip = "198.51.100.7", asn = 64500, country, agent = BROWSER }) {
   const body = typeof content === "string" ? content : (JSON.stringify(content) ?? "");
   const headers = new Map([
     ["content-length", String(body.length)],
@@ -15,7 +16,8 @@ function requestOf(method, path, content, { key = "admin", ip = "198.51.100.7", 
   ]);
   const get = (name) => headers.get(name.toLowerCase()) ?? null;
   const readers = { text: async () => body, arrayBuffer: async () => new TextEncoder().encode(body).buffer };
-  return { method, url: `https://tallygate.test${path}`, headers: { get }, cf: { asn }, ...readers };
+  const url = `https://tallygate.test${path}`;
+  return { method, url, headers: { get, has: (name) => get(name) !== null }, cf: { asn, country }, ...readers };
 }
 
 /** A reply that says nothing of whether the call took effect. */
@@ -27,13 +29,14 @@ export class Client {
     this.world = world;
   }
 
-  /** One try. Status 0 means that no reply came. */
+  /** One try. Status 0 means that no reply came. `disturbed` says that a fault struck some call meanwhile. */
   async once(method, path, content, from = {}) {
     const { world } = this;
     const sentMs = world.loop.nowMs;
+    const request = from.request ?? requestOf(method, path, content, { key: world.secrets.ADMIN_KEY, ...from });
     const reply = await world
       .callWorker(async (worker, env) => {
-        const response = await worker.fetch(requestOf(method, path, content, from), env, {});
+        const response = await worker.fetch(request, env, {});
         const text = await response.text();
         const isJson = /^application\/(problem\+)?json/.test(response.headers.get("content-type"));
         return { status: response.status, text, json: isJson ? JSON.parse(text) : undefined };
@@ -44,7 +47,7 @@ export class Client {
       `${method} ${path} ${JSON.stringify(content) ?? ""} → ${reply.status} ${reply.text}`,
     );
     if (reply.json?.code) world.reached(`reply of ${reply.json.code}`);
-    return { ...reply, sentMs, doneMs: world.loop.nowMs };
+    return { ...reply, sentMs, doneMs: world.loop.nowMs, disturbed: world.disturbedMs >= sentMs };
   }
 
   /** Tries until a reply is definite. `unsure` says that an earlier try may have taken effect, or may yet. */

@@ -1,5 +1,4 @@
 import { SECOND } from "../time.js";
-import { VIDEOS } from "./views.js";
 
 /** Changes settings and gives verdicts while the traffic runs. */
 export class Operator {
@@ -7,10 +6,12 @@ export class Operator {
   verdicts = new Map();
   /** The most that any configuration let a video or shard hold for its journal. */
   videoBacklog;
+  #pools;
 
   constructor(client) {
     this.client = client;
     this.world = client.world;
+    this.#pools = this.world.bounds.DEFAULT_POOLS ?? 8;
     this.videoBacklog = this.world.random.pick([4, 1000, 1000]);
   }
 
@@ -27,8 +28,6 @@ export class Operator {
       },
       ...more,
     });
-    for (const [video, creator] of Object.entries(VIDEOS))
-      await this.client.must("PUT", `/admin/videos/${video}`, { creator });
     await this.#settleStripes();
   }
 
@@ -39,8 +38,16 @@ export class Operator {
     await Promise.all([
       sometimes(0.2, 2 * spanMs, () => this.#change("journals", { storage: { journals: random.between(1, 3) } })),
       sometimes(0.2, 2 * spanMs, () => this.#change("shards", { views: { shards: random.between(1, 4) } })),
+      sometimes(0.35, spanMs + 60 * SECOND, () => this.raisePools()),
+      sometimes(0.1, spanMs, () => this.raisePools()),
       sometimes(0.5, spanMs + 70 * SECOND, () => this.judge()),
     ]);
+  }
+
+  /** Each isolate hears of it in its own time, so for some seconds they disagree about where a key is. */
+  raisePools() {
+    this.#pools += this.world.random.between(1, 2);
+    return this.#change("pools", { storage: { pools: this.#pools } });
   }
 
   async restripe() {

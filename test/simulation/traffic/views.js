@@ -1,16 +1,19 @@
 import { HOUR, SECOND } from "../time.js";
 import { range } from "./client.js";
 
-export const VIDEOS = { hot: "creator-a", quiet: "creator-b" };
+export const VIDEOS = ["hot", "quiet", "rare"];
 
 /** Viewers that come back, so that some plays are repeats. One of them is a creator. */
-export const REGULARS = [...range(6).map((index) => `regular-${index}`), VIDEOS.hot];
+export const REGULARS = [...range(6).map((index) => `regular-${index}`), "creator-a"];
+
+/** A viewer never travels. A third of them have no known country. */
+export const countryOf = (viewer) => [undefined, "IN", "US"][viewer.charCodeAt(viewer.length - 1) % 3];
 
 /** Plays and reports. Each play is recorded with every definite answer that its token got. */
 export class ViewTraffic {
   plays = [];
   /** Public counts in the order in which they were read, by video. */
-  counts = { hot: [], quiet: [] };
+  counts = Object.fromEntries(VIDEOS.map((video) => [video, []]));
   #strangers = 0;
   #unreported = [];
 
@@ -25,7 +28,7 @@ export class ViewTraffic {
     const [earlier, waiting] = [[...this.plays], this.#unreported.splice(0)];
     await Promise.all([
       client.spread(random.between(1, 7), spanMs, () =>
-        this.#watch(this.#anyone(random.pick(["hot", "hot", "quiet"]))),
+        this.#watch(this.#anyone(random.pick(["hot", "hot", ...VIDEOS]))),
       ),
       client.spread(waiting.length, spanMs, (index) => this.#report(waiting[index])),
       client.spread(Math.min(earlier.length, 2), spanMs, () => this.#report(random.pick(earlier))),
@@ -37,7 +40,7 @@ export class ViewTraffic {
 
   /** One more view of each video, as later traffic would bring. */
   touch() {
-    return Promise.all(Object.keys(VIDEOS).map((video) => this.#watch(this.#stranger(video), false)));
+    return Promise.all(VIDEOS.map((video) => this.#watch(this.#stranger(video), false)));
   }
 
   #stranger(video, asn) {
@@ -60,9 +63,15 @@ export class ViewTraffic {
     return { video, viewer: from.ip, from, anonymous: true, bot };
   }
 
-  /** Enough reports in one second to split the video. */
-  #crowd() {
-    return this.client.spread(6, 300, () => this.#watch(this.#anyone("hot")));
+  /** Enough reports in one second to split a video or move it out of its pool, and then some as it moves back. */
+  async #crowd() {
+    const { client, world } = this;
+    const video = world.random.pick(["hot", "hot", "quiet"]);
+    const watch = () => this.#watch(this.#anyone(video));
+    await client.spread(8, 300, watch);
+    if (!world.bounds.COOLING_MS || world.random.chance(0.5)) return;
+    await world.loop.sleep(world.bounds.COOLING_MS + world.random.pick([-31, 29]) * SECOND);
+    await client.spread(4, 3 * SECOND, watch);
   }
 
   /** Enough views from one network to open a hold. */
@@ -93,7 +102,7 @@ export class ViewTraffic {
         "POST",
         `/videos/${play.video}/views`,
         { token: play.token },
-        play.from,
+        { ...play.from, country: countryOf(play.viewer) },
       );
       play.answers.push(answer);
       if (answer.status !== 425) return;
@@ -105,7 +114,7 @@ export class ViewTraffic {
   async #watchCount(spanMs) {
     for (const _ of range(2)) {
       await this.world.loop.sleep(this.world.random.between(0, spanMs + 20 * SECOND));
-      const video = this.world.random.pick(Object.keys(VIDEOS));
+      const video = this.world.random.pick(VIDEOS);
       this.counts[video].push((await this.client.must("GET", `/admin/videos/${video}`)).views);
     }
   }

@@ -1,0 +1,11 @@
+/** The kinds of traffic in each story. A seed picks one, unless it is told. `upgrade` has a scenario of its own. */
+export const STORIES = {
+  keys: ["hits", "limits"],
+  pools: ["tail", "hits"],
+  plans: ["plans"],
+  gate: ["gate", "limits"],
+  views: ["views"],
+  money: ["views", "finance"],
+  all: ["hits", "limits", "tail", "plans", "gate", "views", "finance"],
+  upgrade: [],
+};
