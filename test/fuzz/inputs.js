@@ -92,13 +92,16 @@ const SAMPLES = [
   [/^window$/, ["1ms", "10s", "1h", "366d"]],
   [/^(timeout|duration|flushInterval)$/, ["1s", "30s"]],
   [/retention$/i, ["400d"]],
-  [/^(day|from)$/, ["2040-03-09", "2040-03-10", "1970-01-01", "9999-12-31"]],
+  [/^(day|days|from|to)$/, ["2040-03-09", "2040-03-10", "1970-01-01", "9999-12-31"]],
   [/^month$/, ["2040-02", "2040-03", "1970-01", "9999-12"]],
   [/^(at|accountCreatedAt)$/, ["2040-03-09T10:00:00Z", "2040-03-09 23:59:59.999+05:30"]],
   [/^(address|ip|identity|trustedNetworks)$/, ["192.0.2.1", "2001:db8::1", "::ffff:192.0.2.1"]],
   [/^(host|site)$/, ["shop.example"]],
   [/^origins?$/, ["https://origin.example"]],
   [/^(path|rule)$/, ["/api/*"]],
+  [/^timeZone$/, ["UTC", "Asia/Kolkata"]],
+  [/^(keepFor|expiresIn|penalties)$/, ["1m", "7d"]],
+  [/^country$/, ["IN"]],
   [/^methods$/, ["POST"]],
   [/^policy$/, ["default"]],
   [/^pseudonym$/, ["0123456789abcdef".repeat(2)]],
@@ -115,6 +118,8 @@ function fitting(schema, field, known) {
   if (schema.type === "null") return fc.constant(null);
   if (schema.type === "boolean") return fc.boolean();
   if (schema.type === "integer" || schema.type === "number") {
+    // A number of pools stays in force, and a thousand objects would slow every later test.
+    if (field === "pools") return fc.constantFrom(1, 9);
     const { minimum = 0, maximum = 1000 } = schema;
     return fc.constantFrom(minimum, Math.min(minimum + 2, maximum), maximum);
   }

@@ -1,6 +1,5 @@
 // Requests for any route, made from its contract alone.
 import fc from "fast-check";
-import * as z from "zod";
 import { hostileValue, inUrl, nearly, plausible, toJson } from "./inputs.js";
 
 const HEADERS = [
@@ -16,18 +15,24 @@ const headers = fc.oneof(
   fc.dictionary(fc.constantFrom(...HEADERS), headerValue, { maxKeys: 2 }),
 );
 
-/** For a route that reads its body itself, which so far means lines of the view log. */
-const logLine = z.object({
-  ...{ id: z.string(), video: z.string(), viewer: z.string(), at: z.string() },
-  ...z.object({ ip: z.string(), network: z.int(), device: z.string(), accountCreatedAt: z.string() }).partial().shape,
-});
+const cell = (value) => `"${(typeof value === "string" ? value : (toJson(value) ?? "")).replaceAll('"', '""')}"`;
 
-function bodies({ method, body, documentedBody, consumes }, known) {
+function toCsv(rows) {
+  const columns = [...new Set(rows.flatMap((row) => Object.keys(Object(row))))];
+  const lines = [columns, ...rows.map((row) => columns.map((column) => row?.[column]))];
+  return lines.map((cells) => cells.map(cell).join(",")).join("\r\n");
+}
+
+/** How a value is written, by media type. */
+function writerOf(type) {
+  if (type === "text/csv") return (value) => toCsv([value].flat());
+  return /nd-?json|jsonl/.test(type) ? (value) => [value].flat().map(toJson).join("\n") : toJson;
+}
+
+function bodies({ method, body, documentedBody }, type, known) {
   if (method === "GET") return fc.constant(undefined);
   const schema = documentedBody ?? body;
-  const whole = consumes
-    ? fc.array(nearly(plausible(logLine)), { maxLength: 3 }).map((lines) => lines.map(toJson).join("\n"))
-    : nearly(schema ? plausible(schema, known) : fc.constant(undefined)).map(toJson);
+  const whole = nearly(schema ? plausible(schema, known) : fc.constant(undefined)).map(writerOf(type));
   const cut = fc.tuple(whole, fc.nat(60)).map(([text, length]) => text?.slice(0, length));
   return fc.oneof({ weight: 10, arbitrary: whole }, hostileValue.map(toJson), cut, fc.string({ unit: "binary" }));
 }
@@ -41,12 +46,17 @@ function urlOf(path, params, query) {
   return `${path.replace(/:(\w+)/g, (_, name) => inUrl(params[name] ?? "a"))}?${pairs.join("&")}`;
 }
 
-export const requestsFor = (contract, known) =>
+const requestsOfType = (contract, type, known) =>
   fc.record({
     url: fc
       .tuple(fields(contract.params, known), fields(contract.query, known))
       .map((parts) => urlOf(contract.path, ...parts)),
-    body: bodies(contract, known),
-    headers,
+    body: bodies(contract, type, known),
+    headers: headers.map((some) => ({ ...some, "content-type": type })),
     keyed: contract.access === "optional" ? fc.boolean() : fc.constant(true),
   });
+
+export const requestsFor = (contract, known) =>
+  fc.oneof(
+    ...["application/json", contract.consumes ?? []].flat().map((type) => requestsOfType(contract, type, known)),
+  );

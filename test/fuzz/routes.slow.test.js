@@ -38,7 +38,7 @@ test.each(routes.map(({ contract }) => [contract.method, contract.path, contract
   "%s %s blames bad input on the caller, and names the cause",
   async (method, path, contract) => {
     await configure(SETTINGS);
-    const documented = path === "/admin/config" ? { ...contract, documentedBody: configDocument } : contract;
+    const documented = path.startsWith("/admin/config") ? { ...contract, documentedBody: configDocument } : contract;
     const statuses = new Set();
     const property = fc.asyncProperty(requestsFor(documented, known), async ({ url, body, headers, keyed }) => {
       const options = { key: keyed && env.ADMIN_KEY, headers: { ...(contract.keyHeader && FORWARDED), ...headers } };
