@@ -6,10 +6,10 @@ import path from "node:path";
 /** The rules. They, and all that they import as values, must be pure. */
 const RULES = [
   /^src\/core[./]/,
-  /^src\/keys\/object\/(charging|counting|key-state|receipts|totals)\.ts$/,
+  /^src\/keys\/object\/(attempts|charging|corrections|counting|grants|key-state|receipts)\.ts$/,
   /^src\/limits\/(http\/headers|worker\/policy|isolate\/(breaker|leases|refusal-cache))\.ts$/,
   /^src\/gate\/(paths|sites|location)\.ts$/,
-  /^src\/views\/(burst\/|hold-scope\.ts$|object\/(intake|review|splits|home|shard)\.ts$)/,
+  /^src\/views\/(burst\/|(hold-scope|arrivals|counts|shard\/state)\.ts$)/,
   /^src\/payouts\/(rules\/|ledger\/(pricing|months)\.ts$|tables\/keys\.ts$)/,
 ];
 

@@ -17,10 +17,11 @@ const STEPS_OF_MOVES = [
 const FEATURES = [
   ...OUTAGES.map((destination) => `${destination} outage`),
   ...STEPS_OF_MOVES.flatMap((step) => ["lost reply", "object crash"].map((fault) => `KEYS move: ${step}, ${fault}`)),
+  ...["pool", "own object", "former pool", "unpooled object"].map((home) => `VIDEOS move: drop at ${home}`),
   ...["clock skew", "write undone by a crash", "upgrade", "finished upgrade"],
   ...["journals", "shards", "stripes", "pools"].map((setting) => `change of ${setting}`),
-  ...["assigned plan", "leased call", "refund by the gate"],
-  ...["call to VIDEOS.slice", "reply of backlog_full", "hold rejected (burst)", "verdict on an open hold"],
+  ...["assigned plan", "leased call", "refund by the gate", "wait for a place", "grant", "charge undone by a refusal"],
+  ...["call to SHARDS.reports", "reply of backlog_full", "hold rejected (burst)", "verdict on an open hold"],
   ...["recount that died halfway", "recount overtaken by a newer one", "correction of a closed month"],
   ...["adjustment", "restatement", "voided import"],
 ];

@@ -64,6 +64,13 @@ async function checkTypes() {
   await run(project, [...tsc, "--module", "nodenext", "--noEmit", ...worker.slice(0, -1)]);
 }
 
+/** Express is an optional peer, so the entry has to load in a project that has none. */
+async function tryExpress() {
+  assert.ok(!fs.existsSync(project.pathOf("node_modules/express")), "Express was installed");
+  const script = 'console.log(typeof (await import("tallygate/express")).rateLimit)';
+  assert.match(await run(project, [process.execPath, "--input-type=module", "--eval", script]), /^function/);
+}
+
 async function tryServer() {
   const running = project.launch("npm", ["start", "--", "--port", "0"]);
   const { url, call } = await greetingOf(running);
@@ -96,6 +103,7 @@ try {
   assert.ok(Object.hasOwn(SOURCES, source), "Name a source: tarball or git");
   await install();
   await checkTypes();
+  await tryExpress();
   await run(project, ["npm", "test"]);
   await tryServer();
   await tryBinding();

@@ -21,7 +21,7 @@ await buffer.close();
 assert.equal((await client.hits({ key: "page" })).hits, 2);
 assert.equal((await client.play("intro", { viewer: "ada" })).reportAfterMs, 30_000);
 assert.equal((await client.views("intro")).views, 0);
-// @ts-expect-error A cost is a number, which shows that the types are not `any`.
+// @ts-expect-error A cost is not text, which shows that the types are not `any`.
 await assert.rejects(client.limit({ key: "ada", cost: "1" }), TallygateError);
 
 const app = new Hono<{ Variables: { user: string } }>();
