@@ -1,5 +1,5 @@
 import type { Config } from "../../config/cache.ts";
-import { storedKey } from "../../keys/stored-key.ts";
+import { isHidden, storedKey } from "../../keys/stored-key.ts";
 import { parseAddress, parseEndpoint, parseRange } from "../../platform/input/address.ts";
 import { invalid } from "../../platform/input/problem.ts";
 import type { Env, Secrets } from "../../platform/runtime/env.ts";
@@ -13,6 +13,7 @@ export interface KeySubject {
 }
 
 export async function keyCaller(secrets: Secrets, { key, secret, address }: KeySubject): Promise<Caller> {
+  if (!isHidden(key, secret)) return { key, name: key, address: parseAddress(address) };
   const stored = await storedKey(secrets, key, secret);
   return { key: stored, name: key, address: parseAddress(address) ?? parseRange(key)?.[0] ?? parseEndpoint(key) };
 }
