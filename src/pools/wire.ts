@@ -67,6 +67,8 @@ export interface MoveReply {
   lines?: string;
   /** The name to go on from, if more records follow. */
   next?: string;
+  /** The former home's time. A key's time must not run backwards when it moves to a slower clock. */
+  clockMs?: number;
 }
 
 export interface HomeStub {

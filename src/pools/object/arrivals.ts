@@ -87,7 +87,6 @@ export class Arrivals<Settings> {
     for (let from = start; from !== undefined; ) {
       const reply: MoveReply = await ask({ step: "give", ids, move: source.move, from });
       const { map } = this.store;
-      this.store.now();
       for (const id of reply.ids) if (!this.#marks.has(id)) deleteEntry(map, id);
       for (const line of linesOf(reply.lines ?? "")) map.putLine(line);
       const unfinished = ids.filter((id) => this.#marks.get(id)?.next !== undefined);

@@ -89,7 +89,7 @@ export class Home<Call, Reply, Settings> {
     this.hear(contextText, address);
     const reply = await this.#roleAt(address).move(step, address);
     this.store.write();
-    return reply;
+    return "ids" in reply ? { ...reply, clockMs: this.store.now() } : reply;
   }
 
   alarm(): Promise<void> {
@@ -162,7 +162,10 @@ export class Home<Call, Reply, Settings> {
       const send = async () =>
         stubAt(this.env, this.kind.family, address, context.region).move(JSON.stringify(context), address, step);
       const reply = await within(MOVE_TIMEOUT_MS, retrying(send));
-      if ("ids" in reply) return reply;
+      if ("ids" in reply) {
+        this.store.advanceClock(reply.clockMs ?? 0);
+        return reply;
+      }
       this.store.learn({ ...context, layout: { ...context.layout, poolCounts: reply.poolCounts } });
     }
     throw new Error("A move was redirected again and again");

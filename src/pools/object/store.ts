@@ -72,7 +72,7 @@ export class HomeStore<Settings> {
     return this.#clock.now();
   }
 
-  /** Carries on from the time that an object in format 1 had reached. */
+  /** Carries on from a time that a key has already seen, if this object's clock is behind it. */
   advanceClock(toMs: number): void {
     this.#clock.clockMs = Math.max(this.now(), toMs);
   }
