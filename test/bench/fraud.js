@@ -1,5 +1,6 @@
-// npm run bench:fraud -- [rings] [honest] [week] [--seeds 20] [--first 1001] [--largest 30000] [--views 500000]
+// npm run bench:fraud -- [rings] [honest] [speed] [--seeds 20] [--first 1001] [--largest 30000] [--views 500000]
 // Plants synthetic rings and honest crowds in a site's log, recounts it, and prints the figures as Markdown.
+// Any other word picks the rows that have it in their names.
 import os from "node:os";
 import { daysFrom, HONEST_CROWDS, RING_SHAPES, ringOnSite, SECOND_SIGNALS, traffic } from "../payouts/crowds.js";
 import { readArguments } from "./arguments.js";
@@ -73,21 +74,26 @@ async function honestRow([name, crowd]) {
   return [name, percent(withheld), whole(rejected)];
 }
 
-async function printRows(headings, kinds, toRow) {
+async function printRows(part, headings, kinds, toRow) {
   const rows = [];
   for (const [row, kind] of Object.entries(kinds).entries()) {
+    if (!options.wanted(`${part} ${kind[0]}`)) continue;
     rows.push(await toRow(kind, row));
     console.error(rows.at(-1).join(", "));
   }
-  printTable(headings, rows);
+  if (rows.length > 0) printTable(headings, rows);
 }
 
-if (options.wanted("rings")) {
-  const headings = ["Ring", "Target views paid", "Noted, with no second signal", "Honest views withheld", "Rejected"];
-  await printRows(headings, RING_SHAPES, ringRow);
-}
-if (options.wanted("honest")) await printRows(["Honest crowd", "Views withheld", "Rejected"], HONEST_CROWDS, honestRow);
-if (options.wanted("week") && !(await measureWeek(options.views))) miss("A billion views pass a limit.");
+const RING_HEADINGS = [
+  "Ring",
+  "Target views paid",
+  "Noted, with no second signal",
+  "Honest views withheld",
+  "Rejected",
+];
+await printRows("rings", RING_HEADINGS, RING_SHAPES, ringRow);
+await printRows("honest", ["Honest crowd", "Views withheld", "Rejected"], HONEST_CROWDS, honestRow);
+if (options.wanted("speed") && !(await measureWeek(options.views))) miss("A billion views pass a limit.");
 
 console.log(
   `\nThe worst of seeds ${SEEDS[0]} to ${SEEDS.at(-1)}. ${os.cpus()[0].model}, Node ${process.versions.node}.`,
