@@ -42,6 +42,7 @@ export async function readWeek(log: R2Bucket, lastDay: string, days: DayLog[]) {
   const week = new Week(lastDay, SEARCH_DAYS);
   let isWhole = true;
   for (const [place, day] of days.entries()) {
+    if (week.views >= WEEK_VIEWS) break;
     const sample = await readSample(log, day);
     const isLast = day.day === lastDay;
     if (isLast) isWhole = sample.cutoff === 1;

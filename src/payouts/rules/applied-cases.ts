@@ -58,9 +58,9 @@ export function caseJudge(applied: AppliedCase[]): (day: AccountDay) => (video: 
   }
 
   return ({ viewer, videos }) => {
+    if (!byMember.has(viewer) && !videos.some((video) => byTarget.has(video))) return NO_CASE;
     const hits = videos.flatMap((video) => byTarget.get(video) ?? []);
     const listed = byMember.get(viewer) ?? [];
-    if (hits.length + listed.length === 0) return NO_CASE;
     const unlisted = [...Map.groupBy(hits, (found) => found)].flatMap(([found, { length }]) =>
       length >= (found.least ?? 0) ? [found] : [],
     );

@@ -6,6 +6,9 @@ import type { Watch } from "./rule.ts";
 const LEAST_WATCH_MS = 5 * SECOND_MS;
 
 export interface Hour<View> {
+  number: number;
+  /** Of the first view of each video. */
+  watchedMs: number;
   /** The first view of each video, for as long as their watch times fit: 120 of 30 s. */
   kept: View[];
   /** The first views of the videos that came after that. */
@@ -14,24 +17,26 @@ export interface Hour<View> {
   repeats: View[];
 }
 
-function judgeHour<View extends Watch>(views: View[]): Hour<View> {
-  const hour: Hour<View> = { kept: [], excess: [], repeats: [] };
-  const firsts = new Map<string, View>();
-  let watchedMs = 0;
+/** Judges one viewer's views, which are in time order. */
+export function judgeHours<View extends Watch>(views: View[]): Hour<View>[] {
+  const hours: Hour<View>[] = [];
+  const latestFirsts = new Map<string, View>();
+  let hour: Hour<View> | undefined;
   for (const view of views) {
-    const first = firsts.get(view.video);
-    if (first) {
+    const number = hourOf(view.atMs);
+    if (hour?.number !== number) {
+      hour = { number, watchedMs: 0, kept: [], excess: [], repeats: [] };
+      hours.push(hour);
+    }
+    const first = latestFirsts.get(view.video);
+    if (first && hourOf(first.atMs) === number) {
       first.plays += view.plays;
       hour.repeats.push(view);
       continue;
     }
-    firsts.set(view.video, view);
-    watchedMs += Math.max(view.watchMs, LEAST_WATCH_MS);
-    (watchedMs <= HOUR_MS ? hour.kept : hour.excess).push(view);
+    latestFirsts.set(view.video, view);
+    hour.watchedMs += Math.max(view.watchMs, LEAST_WATCH_MS);
+    (hour.watchedMs <= HOUR_MS ? hour.kept : hour.excess).push(view);
   }
-  return hour;
+  return hours;
 }
-
-/** Judges one viewer's views, which are in time order. */
-export const judgeHours = <View extends Watch>(views: View[]): Hour<View>[] =>
-  Array.from(Map.groupBy(views, ({ atMs }) => hourOf(atMs)).values(), judgeHour);

@@ -13,11 +13,13 @@ export interface Audience {
   glimpses: string[];
 }
 
+/** No round of a shuffle has this seed, so luck has nothing to do with an account's task. */
+const LUCK_SEED = -2;
 const GLIMPSES = 64;
 const FEWEST_ACCOUNTS = 5;
 
 /** From 0 to 1, and the same on every day, so that samples of several days hold the same accounts. */
-export const luckOf = (viewer: string): number => (hashKey(viewer, -2) + 1) / 2 ** 32;
+export const luckOf = (viewer: string): number => (hashKey(viewer, LUCK_SEED) + 1) / 2 ** 32;
 
 const deviceKey = (device: string): string => `device:${device}`;
 
@@ -37,20 +39,33 @@ export function mergeAudiences(parts: Iterable<Audience>): Audience[] {
   return [...byKey.values()];
 }
 
-/** One account's part in each of its audiences. */
-export function* audiencesOf({ viewer, isNew, device, address, videos, seconds, plays }: AccountDay) {
-  if (device) yield { key: deviceKey(device), accounts: 1, glimpses: [] };
-  const luck = hashKey(viewer, -2).toString(36).padStart(7, "0");
-  for (const [entry, key] of videos.entries()) {
-    const stoodOut = isNew || (plays[entry] ?? 0) >= PLAYS_PER_DAY;
-    const glimpse = `${luck}.${Number(stoodOut)}.${Math.floor((seconds[entry] ?? 0) / 60)}.${address.slice(-5)}`;
-    yield { key, accounts: 1, glimpses: [glimpse] } satisfies Audience;
+/** The audiences of some accounts' videos and devices. */
+export function audiencesOf(days: AccountDay[]): Audience[] {
+  const byKey = new Map<string, Audience>();
+  function join(key: string): string[] {
+    const audience = byKey.get(key) ?? { key, accounts: 0, glimpses: [] };
+    if (audience.accounts++ === 0) byKey.set(key, audience);
+    return audience.glimpses;
   }
+  const byLuck = days.map((day) => ({ day, luck: hashKey(day.viewer, LUCK_SEED) })).sort((a, b) => a.luck - b.luck);
+  for (const { day, luck } of byLuck) {
+    if (day.device) join(deviceKey(day.device));
+    const [order, address] = [luck.toString(36).padStart(7, "0"), day.address.slice(-5)];
+    day.videos.forEach((video, entry) => {
+      const glimpses = join(video);
+      if (glimpses.length === GLIMPSES) return;
+      const stoodOut = day.isNew || (day.plays[entry] ?? 0) >= PLAYS_PER_DAY;
+      glimpses.push(`${order}.${Number(stoodOut)}.${Math.floor((day.seconds[entry] ?? 0) / 60)}.${address}`);
+    });
+  }
+  return [...byKey.values()];
 }
 
 /** How many of some values equal another. Empty ones do not count. */
-const repeated = (values: string[]): number =>
-  [...Map.groupBy(values, String)].reduce((all, [value, { length }]) => all + (value && length > 1 ? length : 0), 0);
+function repeated(values: string[]): number {
+  const sorted = values.filter(Boolean).sort();
+  return sorted.filter((value, place) => value === sorted[place - 1] || value === sorted[place + 1]).length;
+}
 
 /** From 0 to 1: the share of an audience that is new or replays, or shares a minute or an address, whichever is most. */
 export function suspicionOf({ key, accounts, glimpses }: Audience): number {

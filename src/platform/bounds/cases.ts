@@ -5,8 +5,10 @@ import { DAY_MS } from "../time.ts";
 export const SEARCH_DAYS = 7;
 /** Of one day's accounts, about 50,000 with eight videos each. A smaller day is searched whole. */
 export const SAMPLE_BYTES = 10 * MIB;
-/** More accounts than any sample has room for. */
-export const SAMPLE_ACCOUNTS = 100_000;
+/** A day of more accounts than this is always sampled. */
+export const WHOLE_DAY_ACCOUNTS = 60_000;
+/** The accounts that such a day's sample draws by luck alone. Suspect audiences add theirs. */
+export const DRAWN_ACCOUNTS = 10_000;
 /** A day's sample serves the six days after it. One that is missed is made again. */
 export const SAMPLE_KEPT_MS = 8 * DAY_MS;
 /** The videos and devices whose accounts a large day's sample favours, the most suspect first. */

@@ -16,12 +16,10 @@ const dayFields: Codec<AccountDay> = {
 export type WaitingView = [video: number, country: string, isOwn: 0 | 1];
 
 /** No stage groups these, so they have no key. */
-export const accountLine: Codec<{ day: AccountDay; views: WaitingView[] }> = {
+export const accountLine: Codec<{ day: AccountDay; views: WaitingView[] }> & { dayOf(line: string): AccountDay } = {
   encode: ({ day, views }) => ["", dayFields.encode(day), JSON.stringify(views)].join(" "),
-  decode(line) {
-    const end = line.lastIndexOf(" ");
-    return { day: dayFields.decode(line.slice(1, end)), views: JSON.parse(line.slice(end + 1)) };
-  },
+  decode: (line) => ({ day: accountLine.dayOf(line), views: JSON.parse(line.slice(line.indexOf(" ", 1) + 1)) }),
+  dayOf: (line) => dayFields.decode(line.slice(1, line.indexOf(" ", 1))),
 };
 
 /** Keyed by a video, a device or the whole day. */

@@ -1,5 +1,5 @@
 // From a day's audiences to its sample of accounts. A day that fits in the sample is kept whole.
-import { MAX_SUSPECTS, SAMPLE_ACCOUNTS, SAMPLE_BYTES } from "../../../platform/bounds/cases.ts";
+import { DRAWN_ACCOUNTS, MAX_SUSPECTS, SAMPLE_BYTES, WHOLE_DAY_ACCOUNTS } from "../../../platform/bounds/cases.ts";
 import { TASK_BYTES } from "../../../platform/bounds/recount.ts";
 import { batches } from "../../batches.ts";
 import { writeSample } from "../../cases/samples.ts";
@@ -52,7 +52,7 @@ export const suspectStage: Stage = {
     // With no account to draw, no later task would write the sample.
     if (accounts === 0) return writeSample(env.VIEW_LOG, run, { cutoff: 1, lines: [] });
     await writeRecord(env.VIEW_LOG, suspectsKey(run.id), {
-      cutoff: Math.min(1, SAMPLE_ACCOUNTS / accounts),
+      cutoff: accounts <= WHOLE_DAY_ACCOUNTS ? 1 : DRAWN_ACCOUNTS / accounts,
       boosts: suspects
         .map(({ rank, value }): [string, number] => [value.key, boostOf(2 - rank, value.accounts, accounts)])
         .filter(([, boost]) => boost > 1),
@@ -67,7 +67,7 @@ export const drawStage: Stage = {
     const suspects = await readSuspects(context);
     const boosts = new Map(suspects.boosts);
     for (const line of lines) {
-      const { day } = accountLine.decode(line);
+      const day = accountLine.dayOf(line);
       const boost = bestBoost(day, boosts);
       const rank = luckOf(day.viewer) / boost;
       if (rank <= suspects.cutoff)

@@ -4,7 +4,7 @@ import { hourOf, secondOf } from "../../../platform/time.ts";
 import { readHolders } from "../../ledger/owners-store.ts";
 import type { AccountDay } from "../../rules/groups/week.ts";
 import { judgeHours } from "../../rules/hourly.ts";
-import { type Audience, audiencesOf, mergeAudiences } from "../../rules/sampling.ts";
+import { audiencesOf } from "../../rules/sampling.ts";
 import { accountLine, audienceLine, type WaitingView } from "../lines/accounts.ts";
 import { keyOf, WHOLE_DAY } from "../lines/codec.ts";
 import { hourKey } from "../lines/counts.ts";
@@ -16,28 +16,40 @@ const keyOfHour = ({ viewer, atMs, video }: WorkView): string =>
   hourKey.encode({ source: viewer, hour: hourOf(atMs), video });
 
 /**
- * Yields each viewer's views that pass the hourly rules, in time order, and counts the rest. Views that were dropped
- * earlier are thinned out by the same rules, apart from the others, and are not counted again.
+ * Returns those of a viewer's views that pass the hourly rules, and adds the rest to `counts`.
  *
  * A view past the hour's cap may yet prove to repeat one in another task, so the stage `excess` gives it its reason.
  * With `isPart`, one such view of each hour goes on instead, so that the last task knows that the hour was full.
  */
+function applyHourlyRules(views: WorkView[], isPart: boolean, counts?: Output["counts"]): WorkView[] {
+  const passed: WorkView[] = [];
+  for (const { kept, excess, repeats } of judgeHours(views)) {
+    for (const view of kept) passed.push(view);
+    for (const { video } of repeats) counts?.outcomes.add(video, "repeat_in_hour");
+    if (excess.length === 0) continue;
+    // Some plays of a full hour may have been lost to another task, so none of its repeats is evidence.
+    for (const view of kept) view.plays = 1;
+    if (isPart) passed.push(...excess.splice(0, 1));
+    else for (const view of kept) counts?.excess.add(keyOfHour(view), "kept");
+    for (const view of excess) counts?.excess.add(keyOfHour(view), "excess");
+  }
+  return passed;
+}
+
+/** Yields each viewer's views that pass, in time order. Those that were dropped earlier are thinned out separately. */
 function* viewersOf(lines: string[], { counts }: Output, isPart: boolean): Generator<WorkView[]> {
   for (const own of Map.groupBy(lines, keyOf).values()) {
-    const passed: WorkView[] = [];
-    for (const [dropped, views] of Map.groupBy(own.sort().map(viewLine.decode), (view) => view.dropped)) {
-      for (const { kept, excess, repeats } of judgeHours(views)) {
-        const isFull = excess.length > 0;
-        passed.push(...kept, ...(isPart ? excess.splice(0, 1) : []));
-        // Some plays of a full hour may have been lost to another task, so none of its repeats is evidence.
-        if (isFull) for (const view of kept) view.plays = 1;
-        if (dropped) continue;
-        for (const { video } of repeats) counts.outcomes.add(video, "repeat_in_hour");
-        for (const view of excess) counts.excess.add(keyOfHour(view), "excess");
-        if (isFull && !isPart) for (const view of kept) counts.excess.add(keyOfHour(view), "kept");
-      }
+    const all = own.sort().map(viewLine.decode);
+    const dropped = all.filter((view) => view.dropped);
+    if (dropped.length === 0) yield applyHourlyRules(all, isPart, counts);
+    else {
+      const counted = applyHourlyRules(
+        all.filter((view) => !view.dropped),
+        isPart,
+        counts,
+      );
+      yield [...counted, ...applyHourlyRules(dropped, isPart)].sort((a, b) => a.atMs - b.atMs);
     }
-    yield passed.sort((a, b) => a.atMs - b.atMs);
   }
 }
 
@@ -60,9 +72,8 @@ async function holdersOf(lines: string[], { env, run }: TaskContext): Promise<Ma
   return holders;
 }
 
-/** Sums up one account's views, which are in time order. */
-function toAccount(own: [WorkView, ...WorkView[]], holders: Map<string, string[]>) {
-  const [{ viewer, device, address }] = own;
+/** Sums up one account's views, which are in time order, under the device and address of the first. */
+function toAccount({ viewer, device, address }: WorkView, own: WorkView[], holders: Map<string, string[]>) {
   const day: AccountDay = { viewer, isNew: false, device, address, videos: [], seconds: [], plays: [] };
   const views: WaitingView[] = [];
   const places = new Map<string, number>();
@@ -89,19 +100,18 @@ export const viewerStage: Stage = {
     const { output } = context;
     const holders = await holdersOf(lines, context);
 
-    function* audiences(): Generator<Audience> {
-      for (const views of viewersOf(lines, output, false)) {
-        for (const { anonymous, address, atMs, video, country } of views)
-          if (anonymous)
-            output.counts.addresses.add(hourKey.encode({ source: address, hour: hourOf(atMs), video }), country);
-        const [first, ...rest] = views.filter(({ anonymous }) => !anonymous);
-        if (!first) continue;
-        const account = toAccount([first, ...rest], holders);
-        output.lines.accounts.push(accountLine.encode(account));
-        yield* audiencesOf(account.day);
-      }
-      yield { key: WHOLE_DAY, accounts: output.lines.accounts.length, glimpses: [] };
+    const days: AccountDay[] = [];
+    for (const views of viewersOf(lines, output, false)) {
+      const signedIn = views.filter(({ anonymous }) => !anonymous);
+      for (const { anonymous, address, atMs, video, country } of views)
+        if (anonymous)
+          output.counts.addresses.add(hourKey.encode({ source: address, hour: hourOf(atMs), video }), country);
+      if (!signedIn[0]) continue;
+      const account = toAccount(signedIn[0], signedIn, holders);
+      output.lines.accounts.push(accountLine.encode(account));
+      days.push(account.day);
     }
-    output.lines.audiences = mergeAudiences(audiences()).map(audienceLine.encode);
+    const total = { key: WHOLE_DAY, accounts: days.length, glimpses: [] };
+    output.lines.audiences = [total, ...audiencesOf(days)].map(audienceLine.encode);
   },
 };

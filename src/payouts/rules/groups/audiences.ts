@@ -82,6 +82,7 @@ class Baseline {
     // Their favourite video is left out of the total, so that one huge premiere does not make all others look rare.
     const allViews = site.views - own.views - Math.max(0, ...top.map(views)) + PRIOR.of * this.unit;
     return {
+      isTelling: unrelated >= 2 * PRIOR.of * this.unit,
       share: (video: number): number => views(video) / allViews,
       reach: (video: number): number => views(video) / (unrelated + views(video)),
     };
@@ -133,7 +134,9 @@ export class Audiences {
     const own = this.#compared.count(accounts);
     const top = this.videos.slice(0, 20);
     const all = this.#baselines[0].without(accounts, near, top);
-    const ordinary = this.#baselines[1].without(accounts, near, top);
+    const rest = this.#baselines[1].without(accounts, near, top);
+    // A site where almost everyone is new has too few ordinary accounts to go by.
+    const ordinary = rest.isTelling ? rest : all;
     const describe = (video: number): Watched => {
       return { video, views: own.of[video] ?? 0, usualShare: Math.min(all.share(video), ordinary.share(video)) };
     };

@@ -33,7 +33,9 @@ function timesOf({ videos, seconds }: Account, targets: Targets, sameVideo: bool
 /** Most of the account's views of targets are in step. A premiere's audience begins together, and then drifts apart. */
 export const lockstep: Signal = (accounts, targets) => {
   const tests = TESTS.map(({ sameVideo, seconds, share }) => {
-    const sorted = Float64Array.from(accounts.flatMap((account) => timesOf(account, targets, sameVideo))).sort();
+    const all: number[] = [];
+    for (const account of accounts) for (const time of timesOf(account, targets, sameVideo)) all.push(time);
+    const sorted = new Float64Array(all).sort();
     const within = (time: number, span: number): number =>
       countBelow(sorted, time + span + 1) - countBelow(sorted, time - span);
     const isInStep = (time: number): boolean => {
