@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { type BacklogFigures, BacklogStore } from "../src/journal/backlog-store.ts";
 import { Drain } from "../src/journal/drain.ts";
-import type { Entry, Parcel, Table } from "../src/journal/entry.ts";
+import type { Entry, LogBatch, Table } from "../src/journal/entry.ts";
 import { writeSegment } from "../src/journal/segment.ts";
 import { keyTotalsStatements } from "../src/keys/released/totals-store.ts";
 import { poolSummaryStatements } from "../src/keys/totals-store.ts";
@@ -37,7 +37,7 @@ export class JournalObject extends DurableObject<Env> {
     new Drain(
       "R2",
       SEGMENT_SPACING_MS,
-      () => this.#backlog.hasParcels(),
+      () => this.#backlog.hasLogBatches(),
       () => this.#writeSegments(),
     ),
   ];
@@ -47,10 +47,10 @@ export class JournalObject extends DurableObject<Env> {
   #ranAtMs = 0;
   #tidyAtMs = 0;
 
-  /** Safe to repeat. Entries are always taken. False means that the parcel was not, because the backlog is full. */
-  accept(entries: Entry[], parcel?: Parcel): boolean {
+  /** Safe to repeat. Entries are always taken. False means that the batch was not, because the backlog is full. */
+  accept(entries: Entry[], batch?: LogBatch): boolean {
     const nowMs = Date.now();
-    const taken = this.#backlog.add(entries, parcel, nowMs);
+    const taken = this.#backlog.add(entries, batch, nowMs);
     this.#tidyAtMs ||= nowMs + TIDY_MS;
     this.#wakeBy(this.#dueMs(nowMs) ?? this.#tidyAtMs, nowMs);
     return taken;
@@ -112,10 +112,10 @@ export class JournalObject extends DurableObject<Env> {
   }
 
   async #writeSegments(): Promise<boolean> {
-    const parcels = this.#backlog.sealParcels();
+    const batches = this.#backlog.sealLogBatches();
     let bytes = 0;
-    for (const [day, some] of Map.groupBy(parcels, ({ day }) => day)) {
-      const lines = some.map((parcel) => parcel.lines).join("");
+    for (const [day, some] of Map.groupBy(batches, ({ day }) => day)) {
+      const lines = some.map((batch) => batch.lines).join("");
       await writeSegment(
         this.env.VIEW_LOG,
         day,
@@ -124,7 +124,7 @@ export class JournalObject extends DurableObject<Env> {
       );
       bytes += lines.length;
     }
-    this.#backlog.removeParcels(parcels);
+    this.#backlog.removeLogBatches(batches);
     return bytes >= SEGMENT_BYTES;
   }
 }

@@ -1,9 +1,9 @@
 import { D1_BATCH_BYTES, DELIVERY_MEMORY_MS, SEGMENT_BYTES } from "../platform/bounds/delivery.ts";
-import type { Entry, Parcel, Table } from "./entry.ts";
+import type { Entry, LogBatch, Table } from "./entry.ts";
 
 const FORMAT = 1;
 
-// A parcel's `total` counts all views up to and including its own, so the backlog's size is one subtraction.
+// `parcels` holds the log batches. A batch's `total` counts all views up to and including its own, so the backlog's size is one subtraction.
 const SCHEMA = `
   CREATE TABLE entries (
     id TEXT PRIMARY KEY, tbl TEXT NOT NULL, revision REAL NOT NULL, row TEXT NOT NULL, since_ms INTEGER NOT NULL
@@ -15,7 +15,7 @@ const SCHEMA = `
   CREATE TABLE sources (source TEXT PRIMARY KEY, last_chunk INTEGER NOT NULL, until_ms INTEGER NOT NULL) WITHOUT ROWID`;
 
 export type StoredEntry = { id: string; tbl: Table; revision: number; row: string };
-export type StoredParcel = { number: number; day: string; views: number; lines: string };
+export type StoredLogBatch = { number: number; day: string; views: number; lines: string };
 
 export interface BacklogFigures {
   totals: number;
@@ -34,8 +34,8 @@ export class BacklogStore {
     this.#exists = format !== undefined;
   }
 
-  /** Takes entries and a parcel in one transaction. Says false if the parcel was refused for want of room. */
-  add(entries: Entry[], parcel: Parcel | undefined, nowMs: number): boolean {
+  /** Takes entries and a batch in one transaction. Says false if the batch was refused for want of room. */
+  add(entries: Entry[], batch: LogBatch | undefined, nowMs: number): boolean {
     if (!this.#exists) {
       this.storage.sql.exec(SCHEMA);
       this.storage.kv.put("format", FORMAT);
@@ -49,11 +49,11 @@ export class BacklogStore {
           ...[`${table}:${id}`, table, revision, JSON.stringify(row), nowMs],
         );
       }
-      return !parcel || this.#addParcel(parcel, nowMs);
+      return !batch || this.#addLogBatch(batch, nowMs);
     });
   }
 
-  #addParcel({ source, chunks, backlogLimit }: Parcel, nowMs: number): boolean {
+  #addLogBatch({ source, chunks, backlogLimit }: LogBatch, nowMs: number): boolean {
     const taken = this.#value("SELECT last_chunk FROM sources WHERE source = ?", source) ?? 0;
     const fresh = chunks.filter(({ number }) => number > taken);
     const last = fresh.at(-1);
@@ -61,7 +61,7 @@ export class BacklogStore {
     if (this.#views() >= backlogLimit) return false;
 
     let total = this.#lastTotal();
-    // Numbers are never used twice, so a write that finishes late cannot remove a newer parcel.
+    // Numbers are never used twice, so a write that finishes late cannot remove a newer batch.
     let number = this.#value("SELECT MAX(number) FROM parcels") ?? this.storage.kv.get<number>("sealedThrough") ?? 0;
     for (const [day, parts] of Map.groupBy(
       fresh.flatMap(({ lines }) => Object.entries(lines)),
@@ -85,7 +85,7 @@ export class BacklogStore {
     return this.#value("SELECT 1 FROM entries LIMIT 1") !== null;
   }
 
-  hasParcels(): boolean {
+  hasLogBatches(): boolean {
     return this.#value("SELECT 1 FROM parcels LIMIT 1") !== null;
   }
 
@@ -111,29 +111,29 @@ export class BacklogStore {
       this.storage.sql.exec("DELETE FROM entries WHERE id = ? AND revision = ?", id, revision);
   }
 
-  /** The parcels of the next segments. They stay the same, through failures and restarts, until they are removed. */
-  sealParcels(): StoredParcel[] {
+  /** The batches of the next segments. They stay the same, through failures and restarts, until they are removed. */
+  sealLogBatches(): StoredLogBatch[] {
     const sealedThrough = this.storage.kv.get<number>("sealedThrough") ?? 0;
     const first = this.#value("SELECT MIN(number) FROM parcels") ?? 0;
     const resuming = first <= sealedThrough;
     const query = "SELECT number, day, views, lines FROM parcels WHERE number <= ? ORDER BY number";
-    const parcels: StoredParcel[] = [];
+    const batches: StoredLogBatch[] = [];
     let bytes = 0;
-    for (const parcel of this.storage.sql.exec<StoredParcel>(
+    for (const batch of this.storage.sql.exec<StoredLogBatch>(
       query,
       resuming ? sealedThrough : Number.MAX_SAFE_INTEGER,
     )) {
-      parcels.push(parcel);
-      bytes += parcel.lines.length;
+      batches.push(batch);
+      bytes += batch.lines.length;
       if (bytes >= SEGMENT_BYTES) break;
     }
-    const last = parcels.at(-1);
+    const last = batches.at(-1);
     if (last && !resuming) this.storage.kv.put("sealedThrough", last.number);
-    return parcels;
+    return batches;
   }
 
-  removeParcels(parcels: StoredParcel[]): void {
-    this.storage.sql.exec("DELETE FROM parcels WHERE number <= ?", parcels.at(-1)?.number ?? 0);
+  removeLogBatches(batches: StoredLogBatch[]): void {
+    this.storage.sql.exec("DELETE FROM parcels WHERE number <= ?", batches.at(-1)?.number ?? 0);
   }
 
   /** Forgets the sources that have been quiet, and returns when the last of the others can be forgotten. */

@@ -10,17 +10,17 @@ export interface Entry {
 
 /** Log lines that are sealed: their content and number never change. */
 export interface Chunk {
-  /** Counts up from 1 over the life of the object that sends it. */
+  /** Counts up from 1 for each sender. */
   number: number;
   views: number;
   /** JSON lines by the day of their play. */
   lines: Record<string, string>;
 }
 
-/** Chunks in order, from one life of one object. */
-export interface Parcel {
+/** Chunks in order, from one instance of one object. */
+export interface LogBatch {
   source: string;
   chunks: Chunk[];
-  /** The journal refuses the parcel while it holds this many views. */
+  /** The journal refuses the batch while it holds this many views. */
   backlogLimit: number;
 }

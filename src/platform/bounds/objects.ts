@@ -1,10 +1,5 @@
 import { DAY_MS, MINUTE_MS } from "../time.ts";
 
-/**
- * A busy object gathers four views into one write, which puts the rows written under half a row a view. It waits
- * for them at most the time in which a shard at 60 views a second sees five.
- */
-export const VIEW_LINGER = { calls: 4, ms: 80 };
 /** Somebody waits for a decision, so its wait is short. A pool at 250 calls a second sees two more in this time. */
 export const KEY_LINGER = { calls: 4, ms: 8 };
 /** Rows or records that one alarm run deletes, so that calls get in between. */

@@ -17,6 +17,11 @@ export const MAX_NOTE_LENGTH = 2000;
 
 /** How often a home or shard with work passes it on. */
 export const VIEW_TICK_MS = 2 * SECOND_MS;
+/**
+ * Nobody waits for a report's reply, so a busy object gathers six into one write. It waits for them at most the time
+ * in which an object at 30 reports a second sees that many.
+ */
+export const VIEW_LINGER = { calls: 6, ms: 200 };
 /** A video this busy leaves its pool. A review rewrites the last minute's views, which would slow the pool's others. */
 export const BUSY_VIEWS_PER_MINUTE = 600;
 /** Each shard calls its home once a tick, and an object that writes may take only 200 calls a second. */

@@ -1,4 +1,4 @@
-import { VIEW_LINGER } from "../bounds/objects.ts";
+import { VIEW_LINGER } from "../bounds/views.ts";
 import { AlarmClock } from "./alarm.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Rows } from "./rows.ts";
