@@ -3,7 +3,8 @@ import type { Entry, LogBatch, Table } from "./entry.ts";
 
 const FORMAT = 1;
 
-// `parcels` holds the log batches. A batch's `total` counts all views up to and including its own, so the backlog's size is one subtraction.
+// `parcels` holds the log batches. A batch's `total` counts all views up to and including its own, so
+// the backlog's size is one subtraction.
 const SCHEMA = `
   CREATE TABLE entries (
     id TEXT PRIMARY KEY, tbl TEXT NOT NULL, revision REAL NOT NULL, row TEXT NOT NULL, since_ms INTEGER NOT NULL

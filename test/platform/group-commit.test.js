@@ -1,5 +1,5 @@
 import { beforeEach, expect, test, vi } from "vitest";
-import { VIEW_LINGER } from "../../src/platform/bounds/objects.ts";
+import { VIEW_LINGER } from "../../src/platform/bounds/views.ts";
 import { GroupCommit } from "../../src/platform/objects/group-commit.ts";
 import { seeded } from "../support/synthetic.js";
 
@@ -33,7 +33,7 @@ test("a lone call does not wait for others, even when the commit may linger", ()
     commit.join();
     vi.advanceTimersByTime(0);
     expect(write).toHaveBeenCalledTimes(call);
-    vi.advanceTimersByTime(300);
+    vi.advanceTimersByTime(4 * VIEW_LINGER.ms);
   }
 });
 

@@ -71,7 +71,8 @@ export class GroupCommit {
       this.#batch = undefined;
       const wasAlone = batch?.calls === 1;
       this.#loneWrites = wasAlone ? LONE_WRITES : 0;
-      if (wasAlone) this.#streak = 0;
+      // One lone call does not end a long streak: it may be a straggler, or an alarm's.
+      if (wasAlone) this.#streak = this.#streak >= 2 * BUSY_STREAK ? BUSY_STREAK : 0;
       try {
         this.write();
         batch?.resolve();
