@@ -9,17 +9,15 @@ import { advance, jump, MINUTE, SECOND } from "../support/clock.js";
 afterEach(() => vi.restoreAllMocks());
 
 /** An isolate's memory hangs on its `KEYS` binding, which a read of counts never calls. */
-const isolates = range(10_000).map(() => ({ ...env, KEYS: {} }));
+const newIsolates = (count) => range(count).map(() => ({ ...env, KEYS: {} }));
 const countQueries = (spy) => spy.mock.calls.filter(([query]) => query.includes("video_counts")).length;
 
 test("10,000 isolates that read a hot video in one second make few calls on its home, and under 50 on D1", async () => {
   await watch([["hot", "ana"]]);
   await advance(20 * SECOND, 10 * SECOND);
   const [prepare, run] = [vi.spyOn(env.DB, "prepare"), vi.spyOn(VideoObject.prototype, "run")];
-  for (let from = 0; from < isolates.length; from += 250) {
-    const counts = await Promise.all(
-      isolates.slice(from, from + 250).map((isolate) => publicCountsOf(isolate, ["hot"])),
-    );
+  for (let from = 0; from < 10_000; from += 250) {
+    const counts = await Promise.all(newIsolates(250).map((isolate) => publicCountsOf(isolate, ["hot"])));
     expect(new Set(counts.map(([count]) => count.views))).toEqual(new Set([1]));
   }
   expect(countQueries(prepare)).toBeLessThan(50);
@@ -30,7 +28,7 @@ test("however many different videos are read, the queries go one at a time, with
   jump(MINUTE);
   const [prepare, wait] = [vi.spyOn(env.DB, "prepare"), vi.spyOn(scheduler, "wait")];
   const pageOf = (index) => range(20).map((place) => `tail-${index}-${place}`);
-  await Promise.all(isolates.slice(0, 250).map((isolate, index) => publicCountsOf(isolate, pageOf(index))));
+  await Promise.all(newIsolates(250).map((isolate, index) => publicCountsOf(isolate, pageOf(index))));
   const pauses = wait.mock.calls.filter(([ms]) => ms === 25).length;
   expect(countQueries(prepare)).toBeLessThan(50);
   expect(pauses).toBeGreaterThanOrEqual(countQueries(prepare));

@@ -5,7 +5,9 @@ import { logFault } from "../../platform/runtime/log.ts";
 /** Values by video, each trusted for a while. While their source is away, the last one serves. */
 export class ReadCache<Value> {
   readonly #entries = new LRUCache<string, { value: Value; readMs: number; askedMs: number }>({
-    max: EDGE_CACHE_ENTRIES,
+    // `max` would allocate room for every entry at once.
+    maxSize: EDGE_CACHE_ENTRIES,
+    sizeCalculation: () => 1,
   });
 
   constructor(private readonly trustMs: number) {}
