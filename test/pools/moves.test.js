@@ -143,6 +143,21 @@ describe("raising the number of pools", () => {
     expect(body(await admin("GET", "/storage"))).toEqual({ pools: 11, earlierPools: [8], upgrade: null });
   });
 
+  test("ends: the new pools fetch the keys that nobody asks for, and then stop asking", async () => {
+    await batch(range(200).map((index) => ({ key: `waker-${index}` })));
+    await advance(2 * MINUTE, 20 * SECOND);
+    const asked = failStep("give", { lostReply: false });
+    const names = [];
+    const isolate = newIsolate({ KEYS: intercepted(env.KEYS, (_, send, name) => names.push(name) && send()) });
+    expect(await spend(isolate, [...keys.slice(1), "newcomer"])).toEqual([
+      ...Array(19).fill(6),
+      ...Array(20).fill(7),
+      9,
+    ]);
+    expect([asked.happened, names.every((name) => name.startsWith("pool:11:"))]).toEqual([false, true]);
+    expect(await totals(keys[1])).toMatchObject({ allowed: 4 });
+  });
+
   test.each(FAILURES)(
     "loses nothing if %s fails (reply lost: %s), even when raised again at once",
     async (step, lostReply) => {
@@ -161,19 +176,4 @@ describe("raising the number of pools", () => {
       expect(await remaining(key, TEN)).toBe(10);
     },
   );
-
-  test("ends: the new pools fetch the keys that nobody asks for, and then stop asking", async () => {
-    await batch(range(200).map((index) => ({ key: `waker-${index}` })));
-    await advance(2 * MINUTE, 20 * SECOND);
-    const asked = failStep("give", { lostReply: false });
-    const names = [];
-    const isolate = newIsolate({ KEYS: intercepted(env.KEYS, (_, send, name) => names.push(name) && send()) });
-    expect(await spend(isolate, [...keys.slice(1), "newcomer"])).toEqual([
-      ...Array(19).fill(6),
-      ...Array(20).fill(7),
-      9,
-    ]);
-    expect([asked.happened, names.every((name) => name.startsWith("pool:19:"))]).toEqual([false, true]);
-    expect(await totals(keys[1])).toMatchObject({ allowed: 4 });
-  });
 });
