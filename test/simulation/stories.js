@@ -1,4 +1,4 @@
-/** The kinds of traffic in each story. A seed picks one, unless it is told. `upgrade` has a scenario of its own. */
+/** The kinds of traffic in each story. Seeds take them in turn, unless they are told. `upgrade` has a scenario of its own. */
 export const STORIES = {
   keys: ["hits", "limits"],
   pools: ["tail", "hits"],

@@ -61,8 +61,8 @@ export class World {
     this.trace = trace;
     this.random = seeded(seed);
     this.loop = new Loop(0, this.outside);
-    const picked = this.random.pick(Object.keys(STORIES));
-    this.story = story ?? picked;
+    const names = Object.keys(STORIES);
+    this.story = story ?? names[seed % names.length];
     /** What a release has left, in the seeds that start with an upgrade. */
     this.fixture = this.story === "upgrade" ? RELEASED : undefined;
     // A move starts again after a fault, so one of the fixture's keys would hardly ever get through in small parts.
