@@ -1,5 +1,5 @@
 import { SECOND } from "../time.js";
-import { isUnknown, range } from "./client.js";
+import { range } from "./client.js";
 
 const KEYS = range(12).map((index) => `tail-${index}`);
 const LIMIT = 1000;
@@ -52,7 +52,7 @@ export class LongTailTraffic {
       if (tries > 0) await loop.sleep(random.between(1, Math.min(60 * SECOND, 200 * 2 ** tries)));
       const body = left.map(({ key, id, cost }) => ({ key, id, cost, policy: "tail" }));
       const { decisions } = await this.client.must("POST", "/limit/batch", body);
-      left = left.filter((_, index) => isUnknown({ json: decisions[index], status: decisions[index].status }));
+      left = left.filter((_, index) => ["degraded", "error"].includes(decisions[index].reason));
     }
   }
 
