@@ -2,5 +2,7 @@
 import { env } from "cloudflare:workers";
 import { watchObjects } from "./objects.js";
 
-await env.DB.batch(env.MIGRATIONS.flatMap(({ queries }) => queries.map((sql) => env.DB.prepare(sql))));
+// An upgrade test starts from a release's database, and migrates that itself.
+if (!env.FIXTURE)
+  await env.DB.batch(env.MIGRATIONS.flatMap(({ queries }) => queries.map((sql) => env.DB.prepare(sql))));
 watchObjects();

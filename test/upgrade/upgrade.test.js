@@ -4,7 +4,6 @@ import {
   abortAllDurableObjects,
   applyD1Migrations,
   introspectWorkflowInstance,
-  reset,
   runInDurableObject,
 } from "cloudflare:test";
 import { env } from "cloudflare:workers";
@@ -18,7 +17,6 @@ const fixture = parse(env.FIXTURE);
 
 beforeAll(async () => {
   vi.spyOn(console, "log").mockImplementation(() => {});
-  await reset();
   vi.setSystemTime(fixture.nowMs);
   await env.DB.batch(fixture.d1.map(([sql, ...values]) => env.DB.prepare(sql).bind(...values)));
   await applyD1Migrations(
