@@ -19,7 +19,7 @@ test("absent parts take their defaults, and what is read can be put back", async
         consistency: "exact",
       },
     },
-    views: { splitAt: 100, shards: 16, anonymous: "paid" },
+    views: { splitAt: 100, shards: 8, anonymous: "paid" },
   });
   expect(await configure(document)).toEqual(document);
 });

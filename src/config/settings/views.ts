@@ -29,7 +29,7 @@ const MAX_STORED_SHARDS = 512;
 export const viewSettings = z.strictObject({
   splitAt: whole(1).default(100).describe("Views a second at which a video splits."),
   shards: whole(1, MAX_STORED_SHARDS)
-    .default(16)
+    .default(8)
     .describe("Objects that a video splits into. 1 means that it never does."),
   anonymous: word(["paid", "unpaid", "off"]).default("paid"),
   anonymousPlays: limitList
