@@ -176,4 +176,16 @@ describe("raising the number of pools", () => {
       expect(await remaining(key, TEN)).toBe(10);
     },
   );
+
+  test("retires an old pool even when the isolate that starts the move knows of the raise only by a redirect", async () => {
+    const { pools } = body(await admin("GET", "/storage"));
+    const isApart = (key) => Math.abs(poolOf(idOf(key), pools).index - poolOf(idOf("herald"), pools).index) > 2;
+    const key = keys.map((each) => `far-${each}`).find(isApart);
+    const [redirected, unaware] = [newIsolate(), newIsolate()];
+    for (const isolate of [redirected, unaware]) await isolate.limit(key, TEN);
+    await raise(pools + 1);
+    for (const client of [{ limit }, redirected]) await client.limit("herald", TEN);
+    expect((await redirected.limit(key, TEN)).remaining).toBe(7);
+    expect((await unaware.limit(key, TEN)).remaining).toBe(6);
+  });
 });

@@ -47,6 +47,9 @@ export class Pool<Settings> implements Role<PoolPlace> {
       this.store.keepContext();
       this.store.write();
     }
+    if (!this.retired && !("move" in step && step.move !== undefined)) {
+      throw new Error("Only a pool that has retired gives its keys to another pool");
+    }
     if (step.step === "list") return { ids: await this.#list(step.range) };
     const ids = step.step === "recall" ? [step.id] : step.ids;
     const { move } = step;

@@ -107,6 +107,13 @@ export class Router<Call, Reply, Settings> {
     throw new EntryFault("The call was redirected again and again");
   }
 
+  /** A pool that this isolate learnt of from a redirect must be told of its own set, or it could not retire the former one. */
+  #contextFor(env: Env, config: Config): string {
+    const poolCounts = this.poolCounts(env, config);
+    if (poolCounts === config.layout.poolCounts) return this.contextText(config);
+    return JSON.stringify(contextOf(this.family, { ...config, layout: { ...config.layout, poolCounts } }));
+  }
+
   #poolOf(env: Env, config: Config, id: string): Address {
     return poolOf(id, poolCountOf({ poolCounts: this.poolCounts(env, config) }));
   }
@@ -119,7 +126,7 @@ export class Router<Call, Reply, Settings> {
   async #send(env: Env, config: Config, address: Address, calls: [string, Call][]): Promise<Outcome<Reply>[]> {
     const home = stubAt(env, this.family, address, config.document.storage.region);
     try {
-      return JSON.parse(await home.run(this.contextText(config), address, JSON.stringify(calls)));
+      return JSON.parse(await home.run(this.#contextFor(env, config), address, JSON.stringify(calls)));
     } catch (error) {
       if (!isOwn(address) || !lacksMethod(error, "run")) throw error;
       const bare = calls.map(([, call]) => call);
