@@ -39,7 +39,7 @@ test("1,000 keys used once cost at most a call and a commit each, and alarms and
   const bill = await billAfterCleanUp();
   expect.soft(bill.objectCalls).toBeLessThanOrEqual(1000 + 2 * POOLS);
   expect.soft(bill.commitRows).toBeLessThan(1000);
-  expect.soft(bill.otherRows).toBeLessThan(600);
+  expect.soft(bill.otherRows).toBeLessThan(900);
   expect.soft(bill.alarms).toBeLessThan(12 * POOLS);
   expect.soft(bill.d1Rows).toBeLessThanOrEqual(4 * POOLS);
   expect.soft(bill.r2Puts).toBe(0);

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { ROOT, scratchProject } from "../package/project.js";
 
@@ -20,19 +21,30 @@ test("imports that follow the rules pass", async () => {
 });
 
 test.each([
-  ["src/hits/a.ts", 'import {\n  a,\n} from "../limits/a.ts";', "hits may not import src/limits/a.ts"],
-  ["src/views/a/b.ts", 'import type { A } from "../../payouts/a.ts";', "views may not import src/payouts/a.ts"],
-  ["src/gate/a.ts", 'export * from "../views/a.ts";', "gate may not import src/views/a.ts"],
-  ["src/limits/a.ts", 'await import("../app.ts");', "limits may not import src/app.ts"],
-  ["src/config/a.ts", 'import "../views/reads.ts";', "config may not import src/views/worker/reads.ts"],
   ["src/app.ts", 'import { KeyObject } from "../durable-objects/key.ts";', "only src/index.ts may import"],
-  ["src/new/a.ts", "", 'give the folder "new" its place'],
-  ["src/hits/counters/a.ts", 'import { Hono } from "hono";', "may not use Hono"],
+  ["src/core/counters/a.ts", 'import { Hono } from "hono";', "may not use Hono"],
   ["src/views/burst/a.ts", "function a(db: D1Database) {}", "may not use a binding"],
-  ["src/limits/algorithms/a.ts", "Math.random();", "may not use a random source"],
+  ["src/core/algorithms/a.ts", "Math.random();", "may not use a random source"],
   ["src/platform/time.ts", "Date.now();", "may not use a clock"],
 ])("%s is caught with %j", async (file, code, fault) => {
   const { status, output } = await check({ "src/core/slots.ts": 'import "../platform/time.ts";', [file]: code });
   expect(status).toBe(1);
   expect(output).toMatch(new RegExp(`^${file}: .*${fault}.*\n$`));
+});
+
+test("Biome keeps imports going one way", async () => {
+  const wrongWay = {
+    "src/hits/a.ts": 'import {\n  a,\n} from "../views/a.ts";',
+    "src/views/a/b.ts": 'import type { A } from "../../payouts/a.ts";',
+    "src/gate/a.ts": 'export * from "../payouts/a.ts";',
+    "src/limits/a.ts": 'await import("../gate/a.ts");',
+    "src/config/a.ts": 'import "../views/worker/reads.ts";',
+  };
+  const { vcs: _, ...settings } = JSON.parse(fs.readFileSync(`${ROOT}/biome.json`, "utf8"));
+  const rightWay = { "src/payouts/a.ts": 'export * from "../views/a.ts";' };
+  const project = scratchProject({ "biome.json": JSON.stringify(settings), ...wrongWay, ...rightWay });
+  onTestFinished(project.remove);
+  const { output } = await project.launch(`${ROOT}/node_modules/.bin/biome`, ["lint", "src"]).ended;
+  const refused = Array.from(output.matchAll(/(src\/[\w/]+\.ts):\d+:\d+\S* lint\/style\/noRestrictedImports/g));
+  expect(refused.map(([, file]) => file).sort()).toEqual(Object.keys(wrongWay).sort());
 });

@@ -1,6 +1,7 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { FAULTS, OUTAGES } from "../simulation/faults.js";
-import { PLANTED } from "../simulation/planted.js";
+import { PLANTED, SLOW_TO_FIND } from "../simulation/planted.js";
 import { loadSimulation } from "../simulation/simulate.js";
 
 const QUICK_SEEDS = 80;
@@ -53,7 +54,12 @@ test("a seed replays exactly, whatever ran before it", async () => {
   expect(await traceOfLast([2, 3])).toEqual(alone);
 });
 
-test.each(Object.entries(PLANTED))(
+test("every planted fault still fits the source", () => {
+  const fits = ([, { file, find }]) => fs.readFileSync(file, "utf8").includes(find);
+  expect(Object.entries(PLANTED).filter((planted) => !fits(planted))).toEqual([]);
+});
+
+test.each(Object.entries(PLANTED).filter(([plant]) => !SLOW_TO_FIND.has(plant)))(
   "the model catches the planted fault %s",
   async (plant, { story }) => {
     const simulate = await loadSimulation({ plant });

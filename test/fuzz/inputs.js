@@ -89,7 +89,7 @@ export const hostileValue = fc.oneof(
 
 /** Valid values for the fields whose form a JSON Schema does not give. The first pattern that fits a name is used. */
 const SAMPLES = [
-  [/^window$/, ["1ms", "10s", "1h", "366d"]],
+  [/^window$/, ["1ms", "10s", "1h", "366d", "60"]],
   [/^(timeout|duration|flushInterval)$/, ["1s", "30s"]],
   [/retention$/i, ["400d"]],
   [/^(day|days|from|to)$/, ["2040-03-09", "2040-03-10", "1970-01-01", "9999-12-31"]],

@@ -22,7 +22,7 @@ const FORWARDED = {
 };
 
 /** A token and ids that exist, so that requests get past the look-up. */
-const known = { video: ["a"] };
+const known = { video: ["a"], name: ["holds.json"] };
 
 beforeAll(async () => {
   vi.spyOn(console, "log").mockImplementation(() => {});
@@ -38,20 +38,24 @@ test.each(routes.map(({ contract }) => [contract.method, contract.path, contract
   "%s %s blames bad input on the caller, and names the cause",
   async (method, path, contract) => {
     await configure(SETTINGS);
-    const documented = path.startsWith("/admin/config") ? { ...contract, documentedBody: configDocument } : contract;
+    const inner = path === "/limit/batch" ? contract.body.out : path.startsWith("/admin/config") && configDocument;
+    const documented = inner ? { ...contract, documentedBody: inner } : contract;
     const statuses = new Set();
     const property = fc.asyncProperty(requestsFor(documented, known), async ({ url, body, headers, keyed }) => {
       const options = { key: keyed && env.ADMIN_KEY, headers: { ...(contract.keyHeader && FORWARDED), ...headers } };
+      // A creator's link answers a browser with a page.
+      if (path.startsWith("/earnings")) options.headers.accept = "application/json";
       const { status, json, text } = await call(method, url, body, options);
       statuses.add(status);
       expect(status, text).toBeLessThan(500);
       if (status >= 400)
         expect(json, text).toMatchObject({ status, code: expect.any(String), detail: expect.any(String) });
     });
-    await fc.assert(property, { seed: 1, numRuns: 100, endOnFailure: true });
-
-    const pastValidation = [...statuses].filter((status) => ![400, 401, 422].includes(status));
-    expect(pastValidation, "No input was valid: add samples for the route's fields to inputs.js").not.toEqual([]);
+    const pastValidation = () => [...statuses].filter((status) => ![400, 401, 422].includes(status));
+    for (let seed = 1; seed <= 10 && pastValidation().length === 0; seed++) {
+      await fc.assert(property, { seed, numRuns: 100, endOnFailure: true });
+    }
+    expect(pastValidation(), "No input was valid: add samples for the route's fields to inputs.js").not.toEqual([]);
     expect({}.polluted).toBeUndefined();
   },
 );

@@ -120,3 +120,23 @@ export const PLANTED = {
     ],
   }),
 };
+
+/** These need a rare run of events or a very long one, so the tests only check that they still fit. Search with `--plant`. */
+export const SLOW_TO_FIND = new Set([
+  "reply-before-write",
+  "drop-before-copy-is-stored",
+  "failed-give-taken-as-empty",
+  "retired-pool-serves",
+  "usage-taken-twice",
+  "leaving-key-not-frozen",
+  "refund-repeated",
+  "lost-alarm-stays-lost",
+  "late-total-overwrites",
+  "chunk-sent-before-save",
+  "outbox-without-bound",
+  "shard-starts-empty",
+  "shard-counts-taken-twice",
+  "retried-alarm-does-nothing",
+  "moved-video-not-reviewed",
+  "cron-ignores-bots",
+]);

@@ -70,7 +70,10 @@ function isPrefixBurst({ window, views, ...usual }: Burst, settings: BurstSettin
 /** Views that are spread over a network look like a carrier's. They are evidence only against the video's history. */
 function isNetworkBurst(burst: Burst, baseline: Baseline, heldNetworks: string[], settings: BurstSettings): boolean {
   const { network, window, views } = burst;
-  const least = Math.max(settings.sureViews, JUMP * burst.usualShare * burst.usualPerMinute);
+  // A baseline's rate is taken over a minute at least, so a younger one would make a steady network look like a jump.
+  const historySeconds = window.lastSecond - WINDOW_SECONDS - (baseline.firstSecond ?? window.lastSecond);
+  const usualRate = burst.usualPerMinute * Math.max(1, 60 / Math.max(1, historySeconds));
+  const least = Math.max(settings.sureViews, JUMP * burst.usualShare * usualRate);
   if (perMinute(views, window) < least) return false;
   const usualViews = baseline.weight - weightOf(baseline, heldNetworks);
   const usualOthers = Math.max(0, usualViews - weightOf(baseline, [network]));

@@ -147,7 +147,7 @@ export function configurationTests() {
     expect(await figuresOf(dialog)).toEqual({ Mine: "300", Theirs: "250" });
     await audit(page, "conflict");
     await accept(page, { "Split a video at": "theirs" });
-    await eventually(async () => (await storedConfig()).views).toMatchObject({ splitAt: 250, shards: 8 });
+    await eventually(async () => (await storedConfig()).views).toMatchObject({ splitAt: 250, shards: 16 });
   });
 
   test("keeps what is typed during a save, and warns before the tab is left", async () => {
