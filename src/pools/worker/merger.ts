@@ -24,7 +24,7 @@ interface Batch<Call, Result> {
  * one's reply.
  */
 export class Merger<Call, Result> {
-  /** The objects that have a call in flight, each with the batch that is still open, if any. */
+  /** The objects that have a call in flight or whose last calls overlapped, each with the batch that is still open, if any. */
   readonly #busy = new Map<string, Batch<Call, Result> | undefined>();
 
   constructor(private readonly options: MergerOptions) {}
@@ -34,7 +34,7 @@ export class Merger<Call, Result> {
     const { shared, sendsLoneCalls } = this.options;
     if (sendsLoneCalls && !this.#busy.has(object)) {
       // A request that was cancelled never reports its end, and leaves its object behind.
-      if (this.#busy.size === REMEMBERED_OWN_OBJECTS) this.#busy.clear();
+      if (this.#busy.size >= REMEMBERED_OWN_OBJECTS) this.#busy.clear();
       this.#busy.set(object, undefined);
       try {
         return (await send([call]))[0] as Result;
@@ -68,7 +68,9 @@ export class Merger<Call, Result> {
     } catch (error) {
       for (const { reject } of batch.waiting) reject(error);
     }
-    this.#ended(object);
+    // Calls that overlapped are likely to again, and one that went ahead of the rest would cost an RPC of its own.
+    if (batch.calls.length === 1 || !this.options.sendsLoneCalls) this.#ended(object);
+    else if (!this.#busy.has(object)) this.#busy.set(object, undefined);
   }
 
   /** The object's next call then goes alone, at once. */
