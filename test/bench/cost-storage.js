@@ -62,7 +62,7 @@ export async function printSizes(scale) {
 /** Connects to workerd's inspector, and returns a function that gives the Worker's live bytes. */
 async function heapGauge(lab) {
   const { host } = await lab.miniflare.getInspectorURL();
-  const { webSocket } = await fetch(`http://${host}/tallygate`, { headers: { upgrade: "websocket" } });
+  const { webSocket } = await fetch(`http://${host}/core:user:tallygate`, { headers: { upgrade: "websocket" } });
   webSocket.accept();
   let lastId = 0;
   async function ask(method) {

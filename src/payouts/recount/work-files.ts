@@ -29,7 +29,9 @@ const bucketOf = (line: string, round: number): number => (hashKey(line, round) 
 
 const encoder = new TextEncoder();
 
-export async function writeWorkFile(log: R2Bucket, runId: string, path: string, lines: string[], round: number) {
+const NEWLINE = 10;
+
+function pack(lines: string[], round: number): { bytes: Uint8Array; offsets: number[] } {
   const buckets = Array.from({ length: SHUFFLE_BUCKETS }, (): string[] => []);
   let size = 0;
   for (const line of lines) {
@@ -40,9 +42,17 @@ export async function writeWorkFile(log: R2Bucket, runId: string, path: string, 
   const offsets = [0];
   let offset = 0;
   for (const bucket of buckets) {
-    if (bucket.length > 0) offset += encoder.encodeInto(`${bucket.join("\n")}\n`, bytes.subarray(offset)).written;
+    if (bucket.length > 0) {
+      offset += encoder.encodeInto(bucket.join("\n"), bytes.subarray(offset)).written;
+      bytes[offset++] = NEWLINE;
+    }
     offsets.push(offset);
   }
+  return { bytes, offsets };
+}
+
+export async function writeWorkFile(log: R2Bucket, runId: string, path: string, lines: string[], round: number) {
+  const { bytes, offsets } = pack(lines, round);
   await log.put(workPrefix(runId) + path, bytes, { customMetadata: { offsets: offsets.join() } });
 }
 

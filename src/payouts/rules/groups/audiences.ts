@@ -21,15 +21,17 @@ class ViewCounts {
   count(accounts: Account[]): this {
     for (const video of this.videos) this.of[video] = 0;
     this.videos = [];
+    this.views = 0;
+    this.accounts = 0;
     for (const { watched, weight } of accounts) {
+      this.views += watched.length * weight;
+      this.accounts += weight;
       for (const video of watched) {
         const views = this.of[video] ?? 0;
         if (views === 0) this.videos.push(video);
         this.of[video] = views + weight;
       }
     }
-    this.views = viewsOf(accounts);
-    this.accounts = sizeOf(accounts);
     return this;
   }
 }
@@ -77,7 +79,8 @@ class Baseline {
   /** What is usual among its other accounts. `top` are the site's most watched videos. */
   without(accounts: Account[], near: Account[], top: number[]) {
     const [site, own] = [this.#site, this.#compared.count(accounts.filter(this.has))];
-    const unrelated = site.accounts - sizeOf(near.filter(this.has)) + PRIOR.of * this.unit;
+    const related = near === accounts ? own.accounts : sizeOf(near.filter(this.has));
+    const unrelated = site.accounts - related + PRIOR.of * this.unit;
     const views = (video: number): number => (site.of[video] ?? 0) - (own.of[video] ?? 0) + PRIOR.views * this.unit;
     // Their favourite video is left out of the total, so that one huge premiere does not make all others look rare.
     const allViews = site.views - own.views - Math.max(0, ...top.map(views)) + PRIOR.of * this.unit;

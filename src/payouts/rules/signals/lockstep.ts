@@ -13,14 +13,14 @@ const FEWEST_IN_STEP = 5;
 /** Each video's views lie this far from the next one's, when all are put on one line of time. */
 const VIDEO_SPACING = 10 * DAY_SECONDS;
 
-function countBelow(sorted: Float64Array, limit: number): number {
-  let [from, to] = [0, sorted.length];
-  while (from < to) {
-    const middle = (from + to) >> 1;
-    if ((sorted[middle] ?? 0) < limit) from = middle + 1;
-    else to = middle;
-  }
-  return from;
+/** Counts the sorted times within `span` of a time. It must be asked in rising order, so that it passes them only once. */
+function neighbours(sorted: Float64Array, span: number): (time: number) => number {
+  let [from, to] = [0, 0];
+  return (time) => {
+    while ((sorted[from] ?? 0) < time - span) from++;
+    while (to < sorted.length && (sorted[to] ?? 0) <= time + span) to++;
+    return to - from;
+  };
 }
 
 function timesOf({ videos, seconds }: Account, targets: Targets, sameVideo: boolean): number[] {
@@ -36,15 +36,11 @@ export const lockstep: Signal = (accounts, targets) => {
     const all: number[] = [];
     for (const account of accounts) for (const time of timesOf(account, targets, sameVideo)) all.push(time);
     const sorted = new Float64Array(all).sort();
-    const within = (time: number, span: number): number =>
-      countBelow(sorted, time + span + 1) - countBelow(sorted, time - span);
-    const isInStep = (time: number): boolean => {
-      const near = within(time, seconds);
-      return near >= FEWEST_IN_STEP && near >= share * within(time, 20 * seconds);
-    };
+    const [near, around] = [neighbours(sorted, seconds), neighbours(sorted, 20 * seconds)];
+    const inStep = new Set(sorted.filter((time) => near(time) >= Math.max(FEWEST_IN_STEP, share * around(time))));
     return (account: Account): boolean => {
       const times = timesOf(account, targets, sameVideo);
-      return 2 * times.filter(isInStep).length > times.length;
+      return 2 * times.filter((time) => inStep.has(time)).length > times.length;
     };
   });
   return accounts.filter((account) => tests.some((passes) => passes(account)));
