@@ -1,20 +1,10 @@
 // What the week's search costs: a day recounted alone, and with six more like it before, and then a billion planned.
 import assert from "node:assert/strict";
-import { gunzipSync, gzipSync } from "node:zlib";
-import { daysFrom } from "../payouts/crowds.js";
 import { meterRecount } from "./recount-memory.js";
 import { openMeter } from "./recount-meter.js";
 import { followPlan } from "./recount-plan.js";
-import { DAY, syntheticDay } from "./recount-traffic.js";
+import { DAY, sixDaysBefore, syntheticDay } from "./recount-traffic.js";
 import { printTable, whole } from "./table.js";
-
-/** The same views on another day, where half of the accounts are other people. */
-function moved({ key, gzipped }, day) {
-  const text = String(gunzipSync(gzipped))
-    .replaceAll(`t":"${DAY}`, `t":"${day}`)
-    .replace(/("viewer":"[0-7])../g, `$1${day.slice(-2)}`);
-  return { key: key.replace(DAY, day), gzipped: gzipSync(text, { level: 1 }) };
-}
 
 async function cpuSeconds(work) {
   const before = process.cpuUsage();
@@ -26,7 +16,6 @@ async function cpuSeconds(work) {
 export async function measureWeek(views) {
   const expected = { payable: 0 };
   const segments = [...syntheticDay(views, expected)];
-  const earlierDays = daysFrom(Date.parse(DAY) - 6 * 86400e3, 6);
   const { env, recount } = openMeter();
   const stored = [];
   async function put(key, content) {
@@ -37,8 +26,7 @@ export async function measureWeek(views) {
 
   for (const { key, gzipped } of segments) await put(key, gzipped);
   const alone = await cpuSeconds(recountExactly);
-  for (const day of earlierDays)
-    for (const { key, gzipped } of segments.map((own) => moved(own, day))) await put(key, gzipped);
+  for (const { key, gzipped } of sixDaysBefore(segments)) await put(key, gzipped);
   const withoutSamples = await cpuSeconds(recountExactly);
   const withSamples = await cpuSeconds(recountExactly);
 

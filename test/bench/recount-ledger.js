@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import v8 from "node:v8";
 import vm from "node:vm";
 import { openMeter, product } from "./recount-meter.js";
-import { LIMITED, load, report, timed, timeRecount, whole } from "./recount-report.js";
+import { LIMITED, load, report, timed, timeRun, whole, withServer } from "./recount-report.js";
 import { DAY, longTail } from "./recount-traffic.js";
 
 v8.setFlagsFromString("--expose-gc");
@@ -61,7 +61,10 @@ async function meterLedger(fill) {
 async function measure(videos) {
   let day = longTail(videos);
   const fill = (db, bucket) => load(db, bucket, day.catalogue, day.segments);
-  const { run, ...seconds } = await timeRecount(fill, (server) => closeAndRead(server, videos));
+  const { run, ...seconds } = await withServer(fill, async (server) => ({
+    ...(await timeRun(server)),
+    ...(await closeAndRead(server, videos)),
+  }));
   assert.equal(run.payable, videos);
   console.error(`${videos} videos on workerd: ${JSON.stringify(seconds)}. Now weighing the same day in Node.`);
   // A smaller heap is quicker to collect.

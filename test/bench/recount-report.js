@@ -21,24 +21,26 @@ function unlessTimeout(error) {
   if (error.cause?.code !== "UND_ERR_HEADERS_TIMEOUT") throw error;
 }
 
-/**
- * Times the day from the request that starts its run until that is complete, on workerd with its own Workflows, D1 and
- * R2. `after` may measure more on the same server.
- */
-export async function timeRecount(fill, after = () => ({})) {
-  const server = await startServer();
+/** Times the day from the request that starts its run until that is complete, with workerd's own Workflows, D1 and R2. */
+export async function timeRun(server) {
+  const [run, seconds] = await timed(async () => {
+    await server.admin("POST", "/recounts", { day: DAY }).catch(unlessTimeout);
+    for (;;) {
+      await pause(100);
+      const [run] = (await server.admin("GET", "/recounts").catch(unlessTimeout))?.json.recounts ?? [];
+      if (run && run.status !== "running") return run;
+    }
+  });
+  return { run, seconds };
+}
+
+/** Starts a checkout with a rate and with the data that `fill` loads, and stops it after `work`. */
+export async function withServer(fill, work, root) {
+  const server = await startServer({ root });
   try {
     await fill(await server.miniflare.getD1Database("DB"), await server.miniflare.getR2Bucket("VIEW_LOG"));
     await server.admin("PATCH", "/config", { payouts: { microsPerView: 2000 } });
-    const [run, seconds] = await timed(async () => {
-      await server.admin("POST", "/recounts", { day: DAY }).catch(unlessTimeout);
-      for (;;) {
-        await pause(100);
-        const [run] = (await server.admin("GET", "/recounts").catch(unlessTimeout))?.json.recounts ?? [];
-        if (run && run.status !== "running") return run;
-      }
-    });
-    return { run, seconds, ...(await after(server)) };
+    return await work(server);
   } finally {
     await server.stop();
   }

@@ -1,6 +1,6 @@
 // A synthetic day of the view log, and the payable views that it must come to.
 import { createHash } from "node:crypto";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 
 export const DAY = "2025-03-10";
 const [HOUR_MS, DAY_MS] = [3600e3, 86400e3];
@@ -102,5 +102,18 @@ export function* syntheticDay(views, expected) {
       gzipped: gzipSync(`${lines.join("\n")}\n`, { level: 1 }),
     };
     lines = [];
+  }
+}
+
+/** Yields a day's segments again for each of the six days before it, on which half of the accounts are other people. */
+export function* sixDaysBefore(segments) {
+  for (let back = 6; back > 0; back--) {
+    const day = timeOf(-back * DAY_MS).slice(0, 10);
+    for (const { key, gzipped } of segments) {
+      const text = String(gunzipSync(gzipped))
+        .replaceAll(`t":"${DAY}`, `t":"${day}`)
+        .replace(/("viewer":"[0-7])../g, `$1${day.slice(-2)}`);
+      yield { key: key.replace(DAY, day), gzipped: gzipSync(text, { level: 1 }) };
+    }
   }
 }

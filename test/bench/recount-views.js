@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { meterRecount } from "./recount-memory.js";
 import { followPlan } from "./recount-plan.js";
-import { LIMITED, load, report, timeRecount, whole } from "./recount-report.js";
+import { LIMITED, load, report, timeRun, whole, withServer } from "./recount-report.js";
 import { catalogue, syntheticDay } from "./recount-traffic.js";
 
 const BILLION = 1e9;
@@ -11,7 +11,7 @@ async function measure(views) {
   const expected = { payable: 0 };
   const segments = [...syntheticDay(views, expected)];
   const fill = (db, bucket) => load(db, bucket, catalogue(views), segments);
-  const { run, seconds } = await timeRecount(fill);
+  const { run, seconds } = await withServer(fill, timeRun);
   console.error(`${views} views took ${seconds.toFixed(1)} s on workerd. Now weighing the same day in Node.`);
   const metered = await meterRecount((env) => fill(env.DB, env.VIEW_LOG));
   for (const { status, error, logged, payable } of [run, metered.run]) {

@@ -1,0 +1,37 @@
+// Recounts one synthetic day in this checkout and in another, in turns.
+import assert from "node:assert/strict";
+import { load, timeRun, withServer } from "./recount-report.js";
+import { catalogue, sixDaysBefore, syntheticDay } from "./recount-traffic.js";
+import { printTable, whole } from "./table.js";
+
+const [VIEWS, ROUNDS] = [500_000, 5];
+
+/** The round with the median ratio. The first warms up, and makes the samples that earlier nights would have left. */
+async function medianRound(servers, payable) {
+  const rounds = [];
+  for (let round = 0; round <= ROUNDS; round++) {
+    const rates = [];
+    for (const server of servers) {
+      const { run, seconds } = await timeRun(server);
+      assert.equal(run.payable, payable);
+      rates.push(VIEWS / seconds);
+    }
+    if (round > 0) rounds.push(rates);
+  }
+  return rounds.sort(([a, b], [c, d]) => a / b - c / d)[ROUNDS >> 1];
+}
+
+export async function reportAgainst(checkout) {
+  const expected = { payable: 0 };
+  const day = [...syntheticDay(VIEWS, expected)];
+  const logs = { "By itself": day, "After six such days": [...day, ...sixDaysBefore(day)] };
+  const rows = [];
+  for (const [name, segments] of Object.entries(logs)) {
+    const fill = (db, bucket) => load(db, bucket, catalogue(VIEWS), segments);
+    const [ours, theirs] = await withServer(fill, (here) =>
+      withServer(fill, (there) => medianRound([here, there], expected.payable), checkout),
+    );
+    rows.push([name, whole(ours), whole(theirs), `${whole((100 * ours) / theirs)}%`]);
+  }
+  printTable([`A day of ${whole(VIEWS)} views`, "Views a second", "In the other checkout", "Ratio"], rows);
+}
