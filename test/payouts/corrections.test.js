@@ -7,6 +7,7 @@ import {
   close,
   crowd,
   importViews,
+  jsonLines,
   night,
   own,
   paid,
@@ -156,6 +157,20 @@ test("a nightly run keeps the rule settings of the day's last run", async () => 
   expect(await night()).toEqual([day]);
   expect((await paid("2040-03")).ana).toEqual([30, 30_000]);
   expect((await recount(day)).dropped).toEqual({ address_cap: 10 });
+});
+
+test("a day that is restated while its only import is voided pays the next import at the new rate", async () => {
+  const day = "2040-03-06";
+  await configure({ payouts: { microsPerView: 250_000 } });
+  await own("dogs", "di");
+  const wrong = body(await admin("POST", "/log", jsonLines(crowd(day, "dogs", 3))));
+  await recount(day);
+  body(await admin("DELETE", `/imports/${wrong.id}`));
+  await configure({ payouts: { microsPerView: 2500 } });
+  await restate(day, "The wrong file, at the wrong rate");
+  await importViews(crowd(day, "dogs", 2));
+  await recount(day);
+  expect((await paid("2040-03")).di).toEqual([2, 5000]);
 });
 
 test.each([

@@ -129,7 +129,9 @@ const PHASES: {
   },
 
   async commit(env, run, { attempt, staging }) {
-    const { posting, before, closings, counts, outcomes, month, terms, pays } = attempt;
+    const { posting, before, closings, counts, outcomes, month, terms, keptTerms, pays } = attempt;
+    // A restatement replaces a day's terms even while it has no views, since an import can still bring some.
+    const setsTerms = pays || (run.restate && keptTerms !== null);
     const takenAmounts = takenAmountsOf(attempt, run.day);
     const commit = {
       posting,
@@ -139,7 +141,7 @@ const PHASES: {
       outcomes,
       unpaidBecause: pays ? attempt.obstacle : null,
       rateCard: terms.rateCard,
-      terms: staging && pays ? terms : attempt.keptTerms,
+      terms: staging && setsTerms ? terms : keptTerms,
       amounts: staging?.amounts ?? null,
       entries: staging?.changed
         ? { month, currency: terms.currency, takenAmounts, unassignedViews: staging.unassignedViews }

@@ -221,8 +221,11 @@ export class Finance {
       .catch((error) => this.world.noteError(error));
   }
 
-  #allEnded() {
-    return this.#poll("/admin/recounts", ({ recounts }) => recounts.every(({ status }) => status !== "running"));
+  /** A queue that a fault has stopped goes on with the next night's trigger. */
+  async #allEnded() {
+    const running = ({ recounts }) => recounts.filter(({ status }) => status === "running");
+    const isIdle = (reply) => running(reply).every(({ progress }) => progress.stage === "queued");
+    while (running(await this.#poll("/admin/recounts", isIdle)).length > 0) await this.cron();
   }
 
   async #poll(path, isDone) {
