@@ -1,7 +1,6 @@
-import fs from "node:fs";
 import { expect, test } from "vitest";
 import { FAULTS, OUTAGES } from "../simulation/faults.js";
-import { PLANTED, SLOW_TO_FIND } from "../simulation/planted.js";
+import { PLANTED } from "../simulation/planted.js";
 import { loadSimulation } from "../simulation/simulate.js";
 
 const QUICK_SEEDS = 80;
@@ -54,12 +53,7 @@ test("a seed replays exactly, whatever ran before it", async () => {
   expect(await traceOfLast([2, 3])).toEqual(alone);
 });
 
-test("every planted fault still fits the source", () => {
-  const fits = ([, { file, find }]) => fs.readFileSync(file, "utf8").includes(find);
-  expect(Object.entries(PLANTED).filter((planted) => !fits(planted))).toEqual([]);
-});
-
-test.each(Object.entries(PLANTED).filter(([plant]) => !SLOW_TO_FIND.has(plant)))(
+test.each(Object.entries(PLANTED))(
   "the model catches the planted fault %s",
   async (plant, { story }) => {
     const simulate = await loadSimulation({ plant });

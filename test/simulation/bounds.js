@@ -1,9 +1,10 @@
 /**
  * Most seeds run with these in place of the product's bounds, so that a handful of calls reaches what otherwise takes
- * millions: moves, full pages and logs, and postings in many steps.
+ * millions: commits that wait, moves, full pages and logs, and postings in many steps.
  */
 export const SMALL_BOUNDS = {
   DEFAULT_POOLS: 2,
+  BUSY_STREAK: 1,
   PAGE_CHARACTERS: 600,
   CHANGES_PER_MAP: 2000,
   MIN_LOG_ROWS: 4,

@@ -81,7 +81,6 @@ export const PLANTED = {
     "lost-alarm-stays-lost": ["src/platform/objects/alarm.ts", " && alarmAtMs > clockMs - ALARM_LOST_MS", ""],
     "late-total-overwrites": ["src/views/d1/totals-store.ts", "MAX(cleared, excluded.cleared)", "excluded.cleared"],
     "chunk-taken-twice": ["src/journal/backlog-store.ts", "number > taken", "number > 0"],
-    "chunk-sent-before-save": ["src/views/object/outbox.ts", "  store.write();\n", ""],
     "outbox-without-bound": ["src/views/shard/state.ts", "outbox.views >= settings.videoBacklog ||", ""],
     "shard-starts-empty": ["src/views/shard/delivery.ts", "viewers.add(place.hour, member)", "void member"],
     "shard-counts-taken-twice": ["src/views/object/operations.ts", "input.number > (taken", "input.number >= (taken"],
@@ -120,23 +119,3 @@ export const PLANTED = {
     ],
   }),
 };
-
-/** These need a rare run of events or a very long one, so the tests only check that they still fit. Search with `--plant`. */
-export const SLOW_TO_FIND = new Set([
-  "reply-before-write",
-  "drop-before-copy-is-stored",
-  "failed-give-taken-as-empty",
-  "retired-pool-serves",
-  "usage-taken-twice",
-  "leaving-key-not-frozen",
-  "refund-repeated",
-  "lost-alarm-stays-lost",
-  "late-total-overwrites",
-  "chunk-sent-before-save",
-  "outbox-without-bound",
-  "shard-starts-empty",
-  "shard-counts-taken-twice",
-  "retried-alarm-does-nothing",
-  "moved-video-not-reviewed",
-  "cron-ignores-bots",
-]);

@@ -1,9 +1,11 @@
 // Quiet videos in pools, and their moves.
+import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, expect, test, vi } from "vitest";
 import { VideoObject } from "../../durable-objects/video.ts";
 import { videoObject, videoPool } from "../../src/platform/objects/stubs.ts";
 import { idOf, poolOf } from "../../src/pools/ids.ts";
+import { addChunk, deliverOutbox } from "../../src/views/object/outbox.ts";
 import { crash } from "../pools/support.js";
 import { admin, atHome, body, configure, intercepted, newIsolate, range, views, watch } from "../support/api.js";
 import { advance, advanceToNext, DAY, HOUR, MINUTE, occupied, SECOND } from "../support/clock.js";
@@ -105,4 +107,19 @@ test("the count stays when a video's state has expired, and carries on from ther
   await watch(crowd("clip-7", 7, 1));
   await settle();
   expect(await views("clip-7")).toBe(3);
+});
+
+test("log lines are stored before they are sent, so that a crash cannot give their number to others", async () => {
+  await watch(crowd("stored-first", 0, 1));
+  const unwrittenAtSending = await runInDurableObject(poolStubOf("stored-first"), async ({ home: { store } }) => {
+    const seen = [];
+    const JOURNALS = intercepted(env.JOURNALS, (_, send) => {
+      seen.push(store.map.hasUncommitted);
+      return send();
+    });
+    addChunk(store, { views: 0, lines: "" });
+    await deliverOutbox({ ...env, JOURNALS }, store);
+    return seen;
+  });
+  expect(unwrittenAtSending).toEqual([false]);
 });

@@ -1,11 +1,4 @@
-/** After this many calls, each soon after the last, another is likely to be about to come. */
-const BUSY_STREAK = 16;
-/** "Soon" is this many times as long as a commit would wait. */
-const STREAK_GAP_FACTOR = 3;
-/** Calls that are further apart than this do not overlap. */
-const QUIET_MS = 10;
-/** After a batch of one, write this many calls immediately, then try batching again. */
-const LONE_WRITES = 7;
+import { BUSY_STREAK, LONE_WRITES, QUIET_MS, STREAK_GAP_FACTOR } from "../bounds/commits.ts";
 
 /** While calls come steadily, a commit waits up to `ms` until it holds `calls`. That trades delay for rows written. */
 export interface Linger {

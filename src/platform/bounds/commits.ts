@@ -1,0 +1,8 @@
+/** After this many calls, each soon after the last, another is likely to be about to come. */
+export const BUSY_STREAK = 16;
+/** "Soon" is this many times as long as a commit would wait. */
+export const STREAK_GAP_FACTOR = 3;
+/** Calls that are further apart than this do not overlap. */
+export const QUIET_MS = 10;
+/** After a batch of one, write this many calls immediately, then try batching again. */
+export const LONE_WRITES = 7;
