@@ -1,4 +1,5 @@
 import { beforeEach, expect, test, vi } from "vitest";
+import { KEY_LINGER } from "../../src/platform/bounds/objects.ts";
 import { VIEW_LINGER } from "../../src/platform/bounds/views.ts";
 import { GroupCommit } from "../../src/platform/objects/group-commit.ts";
 import { seeded } from "../support/synthetic.js";
@@ -37,12 +38,28 @@ test("a lone call does not wait for others, even when the commit may linger", ()
   }
 });
 
-test("a shard's 62 views a second, arriving at random, cost under 0.3 writes each", () => {
+test.each([
+  ["a shard's 62 views", 62, VIEW_LINGER, 0.3],
+  ["a pool's 200 decisions", 200, KEY_LINGER, 0.55],
+])("%s a second, arriving at random, share their writes", (_, perSecond, linger, mostWrites) => {
   const [random, write] = [seeded(9), vi.fn()];
-  const commit = new GroupCommit(write, VIEW_LINGER);
+  const commit = new GroupCommit(write, linger);
   for (let call = 0; call < 20_000; call++) {
     commit.join();
-    vi.advanceTimersByTime(Math.round(-Math.log(1 - random()) * 16));
+    vi.advanceTimersByTime(Math.round((-Math.log(1 - random()) * 1000) / perSecond));
   }
-  expect(write.mock.calls.length / 20_000).toBeLessThan(0.3);
+  expect(write.mock.calls.length / 20_000).toBeLessThan(mostWrites);
+});
+
+test.each([1, 2, 3])("%i callers who each wait for their reply are seldom kept waiting", async (callers) => {
+  const commit = new GroupCommit(() => {}, KEY_LINGER);
+  let waits = 0;
+  for (let round = 0; round < 1000; round++) {
+    const startMs = Date.now();
+    for (let caller = 0; caller < callers; caller++) commit.join();
+    await vi.runAllTimersAsync();
+    if (Date.now() - startMs >= KEY_LINGER.ms) waits++;
+    vi.advanceTimersByTime(1);
+  }
+  expect(waits).toBeLessThan(40);
 });

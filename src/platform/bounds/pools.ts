@@ -57,7 +57,11 @@ export const MAX_REDIRECTS = 8;
 
 /** Calls in one RPC: a whole batch. The object runs them with no pause, which takes some milliseconds. */
 export const MERGED_CALLS = 1000;
-/** A batch is sent at once, so one that is still open after this long has lost its sender, and is not joined. */
+/** An isolate with this many calls under way is mostly busy with RPCs, so fewer and larger ones answer sooner. */
+export const CROWDED_CALLS = 32;
+/** There, a batch of fewer calls than this waits this long for more. */
+export const MERGE_LINGER = { calls: 5, ms: 4 };
+/** A batch is sent within milliseconds, so one that is still open after this long has lost its sender, and is not joined. */
 export const MERGE_JOIN_MS = 50;
 /** A batch is sent under `waitUntil`, which lasts this long. */
 export const MERGED_WAIT_MS = 30 * SECOND_MS;

@@ -1,4 +1,11 @@
-import { BUSY_STREAK, LONE_WRITES, QUIET_MS, STREAK_GAP_FACTOR } from "../bounds/commits.ts";
+import {
+  BUSY_STREAK,
+  CALLS_WITHOUT_WAITING,
+  FRUITLESS_WAITS,
+  LONE_WRITES,
+  QUIET_MS,
+  STREAK_GAP_FACTOR,
+} from "../bounds/commits.ts";
 
 /** While calls come steadily, a commit waits up to `ms` until it holds `calls`. That trades delay for rows written. */
 export interface Linger {
@@ -18,6 +25,8 @@ export class GroupCommit {
   #streak = 0;
   #lastCallMs = 0;
   #loneWrites = 0;
+  /** The calls that the latest waits ended with, and how many in a row did. A first wait that nobody joins is enough. */
+  #waits = { calls: 1, times: FRUITLESS_WAITS };
 
   constructor(
     private readonly write: () => void,
@@ -52,9 +61,16 @@ export class GroupCommit {
     if (batch.lingering && batch.calls >= this.linger.calls) {
       clearTimeout(batch.timer);
       batch.lingering = false;
+      this.#waits.times = 0;
       batch.timer = this.#commitAfter(0);
     }
     return batch.promise;
+  }
+
+  /** A few callers who each wait for a reply make every batch the same size, and waiting would only slow them down. */
+  #noteFullWait(calls: number): void {
+    this.#waits = { calls, times: calls === this.#waits.calls ? this.#waits.times + 1 : 1 };
+    if (this.#waits.times >= FRUITLESS_WAITS) this.#streak = -CALLS_WITHOUT_WAITING;
   }
 
   /** A delay of 0 still lets in the calls that are already queued. */
@@ -62,10 +78,8 @@ export class GroupCommit {
     return setTimeout(() => {
       const batch = this.#batch;
       this.#batch = undefined;
-      const wasAlone = batch?.calls === 1;
-      this.#loneWrites = wasAlone ? LONE_WRITES : 0;
-      // One lone call does not end a long streak: it may be a straggler, or an alarm's.
-      if (wasAlone) this.#streak = this.#streak >= 2 * BUSY_STREAK ? BUSY_STREAK : 0;
+      this.#loneWrites = batch?.calls === 1 ? LONE_WRITES : 0;
+      if (batch?.lingering) this.#noteFullWait(batch.calls);
       try {
         this.write();
         batch?.resolve();

@@ -1,5 +1,12 @@
 import { waitUntil } from "cloudflare:workers";
-import { MERGE_JOIN_MS, MERGED_CALLS, MERGED_WAIT_MS, REMEMBERED_OWN_OBJECTS } from "../../platform/bounds/pools.ts";
+import {
+  CROWDED_CALLS,
+  MERGE_JOIN_MS,
+  MERGE_LINGER,
+  MERGED_CALLS,
+  MERGED_WAIT_MS,
+  REMEMBERED_OWN_OBJECTS,
+} from "../../platform/bounds/pools.ts";
 import { within } from "../../platform/runtime/deadline.ts";
 
 /** Makes one RPC, and returns one result for each call, in order. */
@@ -26,6 +33,8 @@ interface Batch<Call, Result> {
 export class Merger<Call, Result> {
   /** The objects that have a call in flight or whose last calls overlapped, each with the batch that is still open, if any. */
   readonly #busy = new Map<string, Batch<Call, Result> | undefined>();
+  /** The calls of all batches that have no reply yet. */
+  #unanswered = 0;
 
   constructor(private readonly options: MergerOptions) {}
 
@@ -44,6 +53,7 @@ export class Merger<Call, Result> {
     }
     const batch = this.#openBatch(object, send);
     batch.calls.push(call);
+    this.#unanswered++;
     const result = new Promise<Result>((resolve, reject) => batch.waiting.push({ resolve, reject }));
     // The runtime cancels a request that has no I/O or timer of its own, as one that joins another's batch would.
     return await (shared && batch.calls.length > 1 && !hasDeadline ? within(MERGED_WAIT_MS, result) : result);
@@ -62,12 +72,15 @@ export class Merger<Call, Result> {
   async #sendBatch(object: string, batch: Batch<Call, Result>, send: Send<Call, Result>): Promise<void> {
     // This lets in the requests that are already queued, and no others.
     await scheduler.wait(0);
+    const isCrowded = this.options.shared && this.#unanswered >= CROWDED_CALLS;
+    if (isCrowded && batch.calls.length < MERGE_LINGER.calls) await scheduler.wait(MERGE_LINGER.ms);
     if (this.#busy.get(object) === batch) this.#busy.set(object, undefined);
     try {
       for (const [index, result] of (await send(batch.calls)).entries()) batch.waiting[index]?.resolve(result);
     } catch (error) {
       for (const { reject } of batch.waiting) reject(error);
     }
+    this.#unanswered -= batch.calls.length;
     // Calls that overlapped are likely to again, and one that went ahead of the rest would cost an RPC of its own.
     if (batch.calls.length === 1 || !this.options.sendsLoneCalls) this.#ended(object);
     else if (!this.#busy.has(object)) this.#busy.set(object, undefined);
