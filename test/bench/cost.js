@@ -24,6 +24,9 @@ const PRICES = {
 
 const gapMs = (perSecond) => (-Math.log(1 - random()) * SECOND) / perSecond;
 
+/** A machine that cannot keep the pace falls behind it, rather than run out of connections. */
+const MOST_IN_FLIGHT = 128;
+
 /** Makes the calls at random moments of real time, at an average rate, while alarms run as they fall due. */
 async function paced(lab, calls, perSecond) {
   await lab.runClock(true);
@@ -36,6 +39,7 @@ async function paced(lab, calls, perSecond) {
   for (const call of calls) {
     dueMs += gapMs(perSecond);
     if (dueMs > performance.now()) await pause(dueMs - performance.now());
+    await replies.at(-MOST_IN_FLIGHT);
     replies.push(call());
   }
   await Promise.all(replies);
@@ -159,6 +163,7 @@ for (const [name, workload] of Object.entries(WORKLOADS).filter(([name]) => want
   const used = await usedBy(workload);
   const usd = Object.values(PRICES).reduce((sum, price, index) => sum + price * used[index], 0);
   rows.push([name, ...used.map((each) => (1000 * each).toFixed(1)), `$${usd.toFixed(2)}`]);
+  console.error(rows.at(-1).join(", "));
 }
 if (rows.length > 0) {
   printTable(["For 1,000", ...Object.keys(PRICES), "A million"], rows);

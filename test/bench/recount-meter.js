@@ -118,7 +118,10 @@ function openDatabase(charge, onBatch) {
     return replies;
   }
   function statement(text, values) {
-    const execute = charge(() => ({ results: sqlite.query(text, values), meta: { changes: sqlite.changes } }));
+    const execute = charge(() => ({
+      results: sqlite.query(text, values),
+      meta: sqlite.query("SELECT changes() AS changes")[0],
+    }));
     const all = async () => (await batch([{ execute }]))[0];
     async function first(column) {
       const [row = null] = (await all()).results;
