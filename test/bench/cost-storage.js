@@ -19,9 +19,12 @@ async function sendBatches(lab, route, batches, entryOf) {
   }
 }
 
-/** A limit that keeps its key's state for longer than a measurement takes. */
+/** The default here keeps its key's state for longer than a measurement takes. */
 const KEPT = {
-  policies: { default: { limits: [{ limit: 1e9, window: "30d", algorithm: "fixed-window" }], timeout: "30s" } },
+  policies: {
+    default: { limits: [{ limit: 1e9, window: "30d", algorithm: "fixed-window" }], timeout: "30s" },
+    minute: { limits: [{ limit: 100, window: "1m" }], timeout: "30s" },
+  },
 };
 
 /** The bytes of SQLite files for each entry: at once, and after an idle hour has let the pools compact. */
@@ -46,6 +49,7 @@ async function bytesFor(route, batches, entryOf) {
 export async function printSizes(scale) {
   const batches = Math.ceil(100 * scale);
   const KINDS = {
+    "A key used once, under 100 a minute": ["/limit/batch", (index) => ({ key: `user-${index}`, policy: "minute" })],
     "A key used once, under a 30-day limit": ["/limit/batch", (index) => ({ key: `user-${index}` })],
     "The same with an `id`": ["/limit/batch", (index) => ({ key: `user-${index}`, id: crypto.randomUUID() })],
     "A hit's `id`, on one key": ["/hits", (index) => ({ key: "page", id: `${index}` })],
@@ -94,6 +98,7 @@ export async function printPoolMemory(scale) {
     for (const quarter of [1, 2, 3, 4]) {
       await sendBatches(lab, "/limit/batch", batches, () => ({ key: keys.next().value }));
       rows.push([whole(quarter * batches * BATCH), (((await weigh()) - emptyBytes) / 1e6).toFixed(1)]);
+      console.error(rows.at(-1).join(" keys, MB: "));
     }
     printTable(["Keys in one pool", "Memory, MB"], rows);
   } finally {
