@@ -11,7 +11,7 @@ const { SHUFFLE_BUCKETS, TASK_BYTES, SAMPLE_BYTES, D1_BATCH_BYTES, MEMBER_FILES,
 const ONE_KEY = { suspects: TASK_BYTES / 3, sample: SAMPLE_BYTES };
 const keptOf = (folder) => ONE_KEY[/^[a-z]+/.exec(folder)];
 /** Each wave of children is taken to need this many looks, which is about a quarter of an hour. */
-const LOOKS = 27;
+const LOOKS = 12;
 
 function writeEmpty(env, run, folder, name, bytes) {
   const offsetOf = (bucket) => Math.ceil(bytes * (keptOf(folder) ? Math.min(bucket, 1) : bucket / SHUFFLE_BUCKETS));

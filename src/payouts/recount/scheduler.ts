@@ -12,9 +12,9 @@ import { STAGES, STAGES_BEFORE_SEARCH, type StageName } from "./stages/index.ts"
 
 export type Perform = (env: Env, run: PlannedRun, task: Task) => Promise<void>;
 
-/** Pauses between looks at children grow from the first to the longest. Together they last about a day. */
+/** Each look at the children costs subrequests, so the pauses grow from the first to the longest. They last about a day. */
 const FIRST_PAUSE_MS = SECOND_MS / 2;
-const PAUSE_GROWTH = 1.25;
+const PAUSE_GROWTH = 2;
 const LONGEST_PAUSE_MS = 5 * MINUTE_MS;
 const MOST_LOOKS = 300;
 
