@@ -62,20 +62,25 @@ export async function limitAll(env: Env, config: Config, request: LimitAllReques
   }
 
   const keys = request.id && (await digest(JSON.stringify(calls.map(({ caller }) => caller.key)), 8));
-  let attempt: Attempt = { id: randomId(8), opening: true };
+  const ownId = randomId(8);
+  let attempt: Attempt = { id: ownId, opening: true };
   const decisions: Decision[] = [];
   const charged: Sent[] = [];
+  // Another request's attempt may have been allowed already, so only a key's refusal lets this one undo it.
+  const undoCharges = async (isRefused: boolean): Promise<void> => {
+    if (isRefused || attempt.id === ownId) await undoAll(charged, attempt, isRefused);
+  };
   for (const [index, call] of calls.entries()) {
     const { decision, sent } = await decide(env, config, { ...call, partOf: { keys, attempt } }).catch(
       async (error) => {
-        await undoAll(charged, attempt, false);
+        await undoCharges(false);
         throw atIndex(index, error);
       },
     );
     const reply = sent?.reply;
     if (sent && (decision.allowed || !reply)) charged.push(sent);
     if (!decision.allowed) {
-      await undoAll(charged, attempt, reply !== undefined && attempt.joined === true);
+      await undoCharges(reply !== undefined && attempt.joined === true);
       return { ...decision, index };
     }
     const id = (attempt.opening && reply?.repeatOf?.attempt) || attempt.id;
