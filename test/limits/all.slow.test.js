@@ -104,6 +104,17 @@ test("a repeat clears the charges that a failed undo left", async () => {
   expect(await left(all)).toEqual([5, 5, 0]);
 });
 
+test("a repeat that cannot reach a later key leaves an allowed call charged", async () => {
+  captureFaults();
+  const all = [...entries("late", 5), { key: "late-1", policy: "closed" }];
+  body(await call(all, "a"));
+  const cutOff = watched((operation, key, send) =>
+    operation === "limit" && key === "late-1" ? Promise.reject(new Error("Down")) : send(),
+  );
+  body(await call(all, "a", cutOff), 503);
+  expect(await left(all)).toEqual([4, 4]);
+});
+
 test("in any order of two requests with one id, a call that was allowed stays charged", async () => {
   let run = 0;
   const property = fc.asyncProperty(
